@@ -1,0 +1,69 @@
+"""What a robot senses in one step, and what a segmenter finds in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from habitat_heightnav.core.geometry import Camera, Pose
+
+
+@dataclass(frozen=True)
+class GroundTruth:
+    """`instance_ids` is (H, W) int. `category_of_instance[id]` indexes `CATEGORIES`, or is -1 for none."""
+
+    instance_ids: np.ndarray
+    category_of_instance: np.ndarray
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One view.
+
+    `rgb` is (H, W, 3) uint8, red first. `depth_m` is (H, W) float32 along the optical axis, with 0 for a hole or a
+    surface nearer than the camera's range, and infinity for one beyond it. `truth` is set only for a segmenter that
+    declares `uses_ground_truth = True`.
+    """
+
+    rgb: np.ndarray
+    depth_m: np.ndarray
+    camera: Camera
+    pose: Pose
+    truth: GroundTruth | None = None
+
+    def __post_init__(self) -> None:
+        shape = (self.camera.height_px, self.camera.width_px)
+        if self.rgb.shape != (*shape, 3) or self.depth_m.shape != shape:
+            raise ValueError(f"rgb {self.rgb.shape} and depth_m {self.depth_m.shape} do not fit a {shape} camera")
+
+
+@dataclass(frozen=True)
+class Detections:
+    """N objects: `masks` is (N, H, W) bool, `categories` their names and `scores` (N,) in [0, 1]. N may be 0."""
+
+    masks: np.ndarray
+    categories: Sequence[str]
+    scores: np.ndarray
+
+    def __post_init__(self) -> None:
+        if self.masks.ndim != 3 or self.masks.dtype != np.bool_:
+            raise ValueError(f"masks must be (N, H, W) bool, not {self.masks.shape} {self.masks.dtype}")
+        if not len(self.masks) == len(self.categories) == len(self.scores):
+            raise ValueError(
+                f"got {len(self.masks)} masks, {len(self.categories)} categories and {len(self.scores)} scores"
+            )
+
+
+class Segmenter(Protocol):
+    """One instance serves every env, so it keeps no state between frames.
+
+    Optional attributes are stored with each run: `weights`, a list of files, and `thresholds`, a dict of numbers.
+    """
+
+    @property
+    def categories(self) -> Sequence[str]:
+        """Every name that `segment` may return."""
+
+    def segment(self, frame: Frame) -> Detections:
+        """Return the objects in `frame` that are sure enough to be mapped."""
