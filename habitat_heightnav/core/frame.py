@@ -6,15 +6,19 @@ from typing import Protocol
 
 import numpy as np
 
-from habitat_heightnav.core.geometry import Camera, Pose
+from habitat_heightnav.core.geometry import Action, Camera, Pose
 
 
 @dataclass(frozen=True)
 class GroundTruth:
-    """`instance_ids` is (H, W) int. `category_of_instance[id]` indexes `CATEGORIES`, or is -1 for none."""
+    """`instance_ids` is (H, W) int. `category_of_instance[id]` indexes `CATEGORIES`, or is -1 for none.
+
+    `best_action` is worked out only for the oracle.
+    """
 
     instance_ids: np.ndarray
     category_of_instance: np.ndarray
+    best_action: Action | None = None
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,8 @@ class Frame:
     """One view.
 
     `rgb` is (H, W, 3) uint8, red first. `depth_m` is (H, W) float32 along the optical axis, with 0 for a hole or a
-    surface nearer than the camera's range, and infinity for one beyond it. `truth` is set only for a segmenter that
-    declares `uses_ground_truth = True`.
+    surface nearer than the camera's range, and infinity for one beyond it. `truth` is set only for a segmenter or
+    policy that declares `uses_ground_truth = True`.
     """
 
     rgb: np.ndarray

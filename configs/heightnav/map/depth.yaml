@@ -1,0 +1,2 @@
+# @package heightnav.map
+name: depth

@@ -1,0 +1,12 @@
+# @package _global_
+# HM3D ObjectNav v1 on habitat-sim, in the folders that Habitat's own instructions use.
+
+defaults:
+  - /heightnav/objectnav
+  - override /heightnav/simulator: habitat_sim
+  - _self_
+
+habitat:
+  dataset:
+    scenes_dir: data/scene_datasets
+    data_path: data/datasets/objectnav/hm3d/v1/{split}/{split}.json.gz

@@ -1,0 +1,36 @@
+# @package _global_
+# habitat-baselines' own PPO policy, trainer and evaluator on our task, with our map among the observations.
+
+defaults:
+  - /heightnav/objectnav
+  - /habitat/task/lab_sensors@habitat.task.lab_sensors.semantic_map_sensor: semantic_map_sensor
+  - _self_
+
+heightnav:
+  out: runs/ppo
+  camera: {width_px: 160, height_px: 120}
+
+habitat:
+  task:
+    lab_sensors:
+      # The stock encoder stacks its images, so they share one size.
+      semantic_map_sensor:
+        rows: ${heightnav.camera.height_px}
+        columns: ${heightnav.camera.width_px}
+  gym:
+    # Ground truth reaches the policy only through the segmenter that feeds the map.
+    obs_keys: [rgb, depth, semantic_map, gps, compass, objectgoal, camera_pose]
+
+habitat_baselines:
+  num_environments: 2
+  log_file: ${heightnav.out}.log
+  evaluator:
+    _target_: habitat_baselines.rl.ppo.habitat_evaluator.HabitatEvaluator
+  vector_env_factory:
+    _target_: habitat_baselines.common.HabitatVectorEnvFactory
+  rl:
+    agent:
+      type: SingleAgentAccessMgr
+    policy:
+      main_agent:
+        name: PointNavResNetPolicy

@@ -1,0 +1,2 @@
+# @package habitat.simulator
+type: HeightnavEmbeddedSim-v0

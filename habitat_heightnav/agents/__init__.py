@@ -1,0 +1,1 @@
+"""One modular agent with swappable goal policies. It runs on plain arrays, without Habitat."""

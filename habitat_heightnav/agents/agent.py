@@ -1,0 +1,89 @@
+"""Segmenter, mapper, goal policy and planner, one step at a time."""
+
+import dataclasses
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import perf_counter
+
+import numpy as np
+
+from habitat_heightnav.agents.goals import GoalPolicy, Situation
+from habitat_heightnav.core.categories import CATEGORIES, category_index
+from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.frame import Detections, Frame, Segmenter
+from habitat_heightnav.core.geometry import Action, Body
+from habitat_heightnav.mapping.mapper import Mapper
+from habitat_heightnav.mapping.semantic_map import CELL_M
+from habitat_heightnav.planning.planner import Costs, Planner
+
+
+def uses_ground_truth(part: object) -> bool:
+    return bool(getattr(part, "uses_ground_truth", False))
+
+
+def _frame_for(part: object, frame: Frame) -> Frame:
+    return frame if uses_ground_truth(part) else dataclasses.replace(frame, truth=None)
+
+
+def segment(segmenter: Segmenter, frame: Frame) -> Detections:
+    """Run a segmenter, keeping ground truth from any that does not declare it."""
+    detections = segmenter.segment(_frame_for(segmenter, frame))
+    if not isinstance(detections, Detections):
+        raise TypeError(f"{type(segmenter).__name__}.segment returned {type(detections).__name__}, not Detections")
+    return detections
+
+
+class Agent:
+    """Call `reset` with the target's name, then `act` on each frame until it answers `Action.STOP`.
+
+    After `act`, `situation` and `goal_m` show what it saw and where it is heading. `seconds` sums time by stage.
+    """
+
+    def __init__(self, segmenter: Segmenter, make_policy: Callable[[], GoalPolicy], body: Body | None = None) -> None:
+        self._segmenter, self._make_policy, self._body = segmenter, make_policy, body or Body()
+        self.reset(CATEGORIES[0])
+
+    def reset(self, target: str, seed: int = 0) -> None:
+        if category_index(target) < 0:
+            raise HeightnavError(f"unknown target '{target}'; choose from {', '.join(CATEGORIES)}")
+        self._target, self._rng = CATEGORIES[category_index(target)], np.random.default_rng(seed)
+        self._mapper, self._policy, self._planner = Mapper(self._body), self._make_policy(), Planner(self._body)
+        self.situation: Situation | None = None
+        self.goal_m: np.ndarray | None = None
+        self.seconds: dict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        start = perf_counter()
+        yield
+        self.seconds[stage] += perf_counter() - start
+
+    def act(self, frame: Frame) -> Action:
+        with self._timed("segmenter"):
+            detections = segment(self._segmenter, frame)
+        with self._timed("mapper"):
+            self._mapper.update(frame, detections)
+            known = self._mapper.map.known_part()
+        with self._timed("planner"):
+            self._planner.observe(frame.pose)
+            suspect = known.suspect.copy()
+            for bump_m in self._planner.bumps_m:
+                row, column = known.to_cell(bump_m)
+                suspect[round(row), round(column)] = True
+            costs = Costs(known.obstacle, suspect, known.floor_seen, CELL_M, self._body)
+        frame = _frame_for(self._policy, frame)
+        now = self.situation = Situation(self._target, frame, detections, known, costs.walkable, self._body, self._rng)
+        self.goal_m = None
+        proposals = iter(self._policy.propose(now))
+        while True:
+            with self._timed("policy"):
+                # With nowhere to go it keeps looking: stopping would claim to have found the target.
+                proposal = next(proposals, Action.LEFT)
+            if isinstance(proposal, Action):
+                return proposal
+            with self._timed("planner"):
+                action = self._planner.step_towards(costs, proposal, frame.pose, now.cell)
+            if action is not None:
+                self.goal_m = proposal
+                return action

@@ -1,0 +1,82 @@
+"""Pictures of what an agent sees and believes."""
+
+import colorsys
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from habitat_heightnav.agents.goals import Situation
+from habitat_heightnav.core.categories import CATEGORIES, category_index
+
+Point = tuple[float, float]
+
+_SIDE_PX = 360
+_TARGET = (230, 40, 60)
+_PLAN = (255, 176, 0)
+_PATH = (30, 90, 220)
+_TRUE_GOAL = (0, 150, 70)
+_COLOURS = [
+    tuple(round(255 * value) for value in colorsys.hsv_to_rgb(0.12 + 0.75 * (number * 0.381966 % 1), 0.45, 0.85))
+    for number in range(len(CATEGORIES))
+]
+
+
+def _colour(index: int, now: Situation) -> tuple[int, ...]:
+    return _TARGET if index == category_index(now.target) else _COLOURS[index]
+
+
+def draw_map(now: Situation, goal_m: np.ndarray | None, path_m: Sequence[Point], true_goals_m: Sequence[Point]) -> np.ndarray:
+    """The map from above, with the starting direction up, (360, 360, 3) uint8 RGB.
+
+    The target is red, the planner's goal amber and the path blue. Green rings mark where the goals really are.
+    """
+    m = now.map
+    cells = np.full((*m.shape, 3), 205, np.uint8)
+    cells[m.explored], cells[m.obstacle] = 255, 70
+    if goal_m is not None:
+        cells[goal_m < np.inf] = _PLAN
+    target = category_index(now.target)
+    for index in sorted(np.flatnonzero(m.categories.any((1, 2))), key=lambda index: index == target):
+        cells[m.categories[index] > 0] = _colour(index, now)
+
+    corners = np.array([(0, 0), m.shape, *(m.to_cell(point) for point in true_goals_m)])
+    low, high = corners.min(0) - 6, corners.max(0) + 6
+    scale, middle = _SIDE_PX / (high - low).max(), (low + high) / 2
+    to_pixels = np.array([[-scale, 0, _SIDE_PX / 2 + scale * middle[1]], [0, -scale, _SIDE_PX / 2 + scale * middle[0]]])
+    image = cv2.warpAffine(cells, to_pixels, (_SIDE_PX, _SIDE_PX), borderValue=(205, 205, 205))
+
+    def pixel(point_m: Point) -> tuple[int, int]:
+        u, v = to_pixels @ (*m.to_cell(point_m)[::-1], 1)
+        return round(u), round(v)
+
+    for point_m in true_goals_m:
+        cv2.circle(image, pixel(point_m), 7, _TRUE_GOAL, 2, cv2.LINE_AA)
+    cv2.polylines(image, [np.array([pixel(point_m) for point_m in path_m])], False, _PATH, 2, cv2.LINE_AA)
+    cv2.circle(image, pixel(path_m[0]), 4, _PATH, cv2.FILLED, cv2.LINE_AA)
+    arrow = [pixel(now.frame.pose.turned(angle).ahead(size).xy_m) for angle, size in ((0, 0.4), (2.4, 0.3), (-2.4, 0.3))]
+    cv2.fillConvexPoly(image, np.array(arrow), (0, 0, 0), cv2.LINE_AA)
+    return image
+
+
+def draw_view(now: Situation) -> np.ndarray:
+    """The camera's image with the masks over it, 360 pixels high."""
+    rows, columns = now.frame.depth_m.shape
+    size = 2 * round(_SIDE_PX * columns / rows / 2), _SIDE_PX
+    image = cv2.resize(np.ascontiguousarray(now.frame.rgb), size, interpolation=cv2.INTER_AREA)
+    for mask, name in zip(now.detections.masks, now.detections.categories, strict=True):
+        small = cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST)
+        if (index := category_index(name)) >= 0 and small.any():
+            colour = _colour(index, now)
+            image[small > 0] = 0.6 * image[small > 0] + 0.4 * np.array(colour)
+            cv2.drawContours(image, cv2.findContours(small, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, colour)
+            left, top, _, _ = cv2.boundingRect(small)
+            for ink, thickness in (((0, 0, 0), 3), ((255, 255, 255), 1)):
+                cv2.putText(image, name, (left + 2, max(top - 3, 12)), cv2.FONT_HERSHEY_SIMPLEX, 0.4, ink, thickness, cv2.LINE_AA)
+    return image
+
+
+def captioned(image: np.ndarray, text: str) -> np.ndarray:
+    bar = np.full((24, image.shape[1], 3), 30, np.uint8)
+    cv2.putText(bar, text, (6, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255), 1, cv2.LINE_AA)
+    return np.vstack([bar, image])

@@ -1,0 +1,1 @@
+"""Seeded houses and ObjectNav episodes in the HM3D-Semantics layout."""

@@ -1,0 +1,1 @@
+"""The semantic map, built from depth and detections."""

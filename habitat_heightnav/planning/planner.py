@@ -1,0 +1,99 @@
+"""The local planner: a fast-marching field from the goal, then the best of the steps that the body can take."""
+
+import math
+from collections import Counter
+
+import cv2
+import numpy as np
+from numba import njit
+
+from habitat_heightnav.core.geometry import Action, Body, Pose, first_action
+from habitat_heightnav.core.marching import interpolate, march
+
+# The cost of a metre, against the room left beyond the body's clearance. Contact can freeze a body in habitat-sim, so
+# the margin is dear; but it is never forbidden, so that a gap that only looks too narrow is tried as a last resort.
+_SPARE_M = (-0.08, 0.0, 0.05, 0.1, 0.16)
+_COST = (60.0, 20.0, 5.0, 1.7, 1.0)
+_UNSEEN_FLOOR_COST = 0.15
+_TURN_COST_M = 0.012
+_SAME_PLACE_M = 0.05
+_REPEAT_COST_M = 0.4
+_COLLISION_REPEATS = 100
+
+
+class Costs:
+    """What it costs to cross each cell of a grid. Layers are (R, C) bool; unknown cells count as free."""
+
+    def __init__(self, obstacle: np.ndarray, suspect: np.ndarray, floor_seen: np.ndarray, cell_m: float, body: Body) -> None:
+        self.cell_m = cell_m
+        self.room_m = cv2.distanceTransform((~(obstacle | suspect)).view(np.uint8), cv2.DIST_L2, 5) * np.float32(cell_m)
+        room_cm = cv2.convertScaleAbs(self.room_m, alpha=100)
+        table = np.interp(np.arange(256) / 100 - body.clearance_m, _SPARE_M, _COST) * cell_m
+        self.per_cell = cv2.LUT(room_cm, table.astype(np.float32))
+        self.per_cell += ~floor_seen * np.float32(_UNSEEN_FLOOR_COST * cell_m)
+        self.per_cell[cv2.dilate(obstacle.view(np.uint8), None).view(np.bool_)] = np.inf
+        self.walkable = self.room_m >= body.clearance_m + 0.025
+
+
+@njit(cache=True)
+def _step_value_m(per_cell: np.ndarray, field_m: np.ndarray, row: float, column: float, yaw_rad: float, cells: float) -> float:
+    """The cost of one step of that many cells, plus the cost that remains after it."""
+    samples, value_m = 5, 0.0
+    stride = cells / samples
+    for _ in range(samples):
+        row, column = row + stride * math.cos(yaw_rad), column + stride * math.sin(yaw_rad)
+        value_m += stride * interpolate(per_cell, row, column)
+    return value_m + interpolate(field_m, row, column)
+
+
+class Planner:
+    """Repeating a step, or turning back again, costs more each time, which breaks cycles. A collision costs far more."""
+
+    def __init__(self, body: Body) -> None:
+        self._body, self._turns = body, body.turns
+        self._stepped_from: Pose | None = None
+        self._repeats: Counter[tuple[int, int, int]] = Counter()
+        self._last_turns = self._reversals = 0
+        self.bumps_m: list[tuple[float, float]] = []  # Where unseen obstacles are taken to be.
+
+    def _step_key(self, pose: Pose, turns: int = 0) -> tuple[int, int, int]:
+        heading = (round(pose.yaw_rad / self._body.turn_rad + 0.25) + turns) % len(self._turns)
+        return round(pose.x_m / _SAME_PLACE_M), round(pose.y_m / _SAME_PLACE_M), heading
+
+    def observe(self, pose: Pose) -> None:
+        """Call once a step, before `step_towards`."""
+        before, self._stepped_from = self._stepped_from, None
+        if before is not None:
+            self._repeats[self._step_key(before)] += 1
+            if math.dist(before.xy_m, pose.xy_m) < 0.9 * self._body.step_m:
+                self._repeats[self._step_key(pose)] += _COLLISION_REPEATS
+                self.bumps_m.append(pose.ahead(self._body.clearance_m + 0.03).xy_m)
+
+    def step_towards(self, costs: Costs, goal_m: np.ndarray, pose: Pose, cell: tuple[float, float]) -> Action | None:
+        """The next action, or None if no goal can be reached.
+
+        `goal_m` is (R, C): infinite except at goals, where it is a handicap in metres. `cell` is the pose's position.
+        """
+        body, per_cell, here = self._body, costs.per_cell, (round(cell[0]), round(cell[1]))
+        under = per_cell[here[0] - 1 : here[0] + 2, here[1] - 1 : here[1] + 2]
+        np.minimum(under, _COST[0] * costs.cell_m, out=under)  # The robot is here, whatever the map says.
+        field_m = march(per_cell, goal_m, here, overshoot=body.step_m * max(3, 1.5 * per_cell[here] / costs.cell_m))
+        if field_m[here] == np.inf:
+            return None
+        value_m, turns = min(
+            (
+                _step_value_m(per_cell, field_m, *cell, pose.yaw_rad + turns * body.turn_rad, body.step_m / costs.cell_m)
+                + abs(turns) * _TURN_COST_M
+                + (turns * self._last_turns < 0) * self._reversals * _REPEAT_COST_M
+                + self._repeats[self._step_key(pose, turns)] * _REPEAT_COST_M,
+                turns,
+            )
+            for turns in self._turns
+        )
+        if value_m == math.inf:
+            return None
+        self._reversals = self._reversals + (turns * self._last_turns < 0) if turns else 0
+        self._last_turns = turns
+        if turns == 0:
+            self._stepped_from = pose
+        return first_action(turns)

@@ -1,0 +1,174 @@
+"""The typed `heightnav.*` keys, and their place in Hydra's config store."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import habitat
+import torch
+from habitat.config.default import get_agent_config, patch_config
+from habitat.config.default_structured_configs import (
+    HabitatSimDepthSensorConfig,
+    HabitatSimRGBSensorConfig,
+    HabitatSimSemanticSensorConfig,
+    LabSensorConfig,
+)
+from hydra import compose, initialize_config_module
+from hydra.core.config_store import ConfigStore
+from hydra.errors import HydraException
+from omegaconf import II, MISSING, DictConfig, OmegaConf
+
+from habitat_heightnav.core import registry
+from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.geometry import Body
+from habitat_heightnav.houses.dataset import default_folder
+
+DEFAULT_CONFIG = "heightnav/objectnav"
+RIG_SENSORS = {"rgb": "rgb_sensor", "depth": "depth_sensor", "semantic": "semantic_sensor"}
+_CAMERA_RANGES = {
+    "height_m": (0.05, 2.4), "pitch_deg": (-90, 90), "hfov_deg": (10, 150), "width_px": (16, 4096), "height_px": (16, 4096),
+}  # fmt: skip
+
+
+@dataclass
+class CameraConfig:
+    height_m: float = 0.88
+    pitch_deg: float = 0.0
+    hfov_deg: float = 79.0
+    above: str = "floor"
+    width_px: int = 640
+    height_px: int = 480
+
+
+@dataclass
+class PartConfig:
+    """A registered name or the path of a class, and the keyword arguments that it is made with."""
+
+    name: str = MISSING
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class HeightnavConfig:
+    """docs/configuration.md explains each key."""
+
+    camera: CameraConfig = field(default_factory=CameraConfig)
+    policy: PartConfig = field(default_factory=PartConfig)
+    segmenter: PartConfig = field(default_factory=PartConfig)
+    map: PartConfig = field(default_factory=PartConfig)
+    episodes: int = II("habitat_baselines.test_episode_count")
+    shard: str = "1/1"
+    label: str = ""
+    scene_config: str = ""
+    out: str = "runs/${heightnav_run_name:}"
+
+
+@dataclass
+class SemanticMapSensorConfig(LabSensorConfig):
+    type: str = "HeightnavSemanticMapSensor"
+    rows: int = 240
+    columns: int = 240
+
+
+@dataclass
+class _OnTheRig:
+    """Makes a sensor follow the camera keys. Habitat's own schema allows only whole degrees."""
+
+    width: int = II("heightnav.camera.width_px")
+    height: int = II("heightnav.camera.height_px")
+    hfov: float = II("heightnav.camera.hfov_deg")
+    position: list[float] = field(default_factory=lambda: [0.0, II("heightnav.camera.height_m"), 0.0])
+    orientation: list[float] = field(default_factory=lambda: [II("heightnav_radians:${heightnav.camera.pitch_deg}"), 0.0, 0.0])
+
+
+@dataclass
+class RigRGBSensorConfig(_OnTheRig, HabitatSimRGBSensorConfig):
+    pass
+
+
+@dataclass
+class RigDepthSensorConfig(_OnTheRig, HabitatSimDepthSensorConfig):
+    min_depth: float = 0.5
+    max_depth: float = 5.0
+
+
+@dataclass
+class RigSemanticSensorConfig(_OnTheRig, HabitatSimSemanticSensorConfig):
+    pass
+
+
+def run_name(_root_: DictConfig) -> str:
+    settings, camera = _root_.heightnav, _root_.heightnav.camera
+    parts = [settings.policy.name, settings.segmenter.name, settings.map.name, f"{camera.height_m:g}m"]
+    return re.sub(r"[^\w.-]", "_", "-".join(parts + [f"{camera.pitch_deg:g}deg"] * (camera.pitch_deg != 0)))
+
+
+def _register() -> None:
+    OmegaConf.register_new_resolver("heightnav_houses", lambda: str(default_folder()))
+    OmegaConf.register_new_resolver("heightnav_gpu", lambda: 0 if torch.cuda.is_available() else -1)
+    OmegaConf.register_new_resolver("heightnav_radians", math.radians)
+    OmegaConf.register_new_resolver("heightnav_run_name", run_name)
+    store = ConfigStore.instance()
+    store.store("schema", HeightnavConfig, group="heightnav", package="heightnav")
+    rig = {"rgb_sensor": RigRGBSensorConfig, "depth_sensor": RigDepthSensorConfig, "semantic_sensor": RigSemanticSensorConfig}
+    store.store("rig", rig, group="heightnav", package="habitat.simulator.agents.main_agent.sim_sensors")
+    store.store("semantic_map_sensor", SemanticMapSensorConfig, group="habitat/task/lab_sensors")
+    for kind in ("segmenter", "policy"):
+        for name in registry.registered_names(kind):
+            store.store(name, {"name": name}, group=f"heightnav/{kind}", package=f"heightnav.{kind}")
+
+
+_register()
+
+
+def load_config(name: str = DEFAULT_CONFIG, overrides: list[str] | None = None) -> DictConfig:
+    """Compose a config by name, or from a YAML file of your own, with overrides as on the command line."""
+    try:
+        if Path(name).is_file():
+            return habitat.get_config(name, overrides)
+        with initialize_config_module("habitat_baselines.config", version_base=None):
+            return patch_config(compose(name, overrides or []))
+    except HydraException as error:
+        reason = f"{error}\n{error.__cause__ or ''}".split("Config search path")[0]
+        raise HeightnavError(" ".join(reason.split())) from error
+
+
+def settings_of(section: DictConfig) -> DictConfig:
+    """The `heightnav` keys, given one of the `habitat.*` sections that Habitat hands to a task or dataset."""
+    settings = OmegaConf.select(section, "...heightnav")
+    if settings is None:
+        raise HeightnavError(f"HeightObjectNav-v0 needs the heightnav.* keys: add /{DEFAULT_CONFIG} to your defaults")
+    return settings
+
+
+def body_of(simulator: DictConfig) -> Body:
+    agent = get_agent_config(simulator)
+    return Body(agent.height, agent.radius, agent.max_climb, simulator.forward_step_size, math.radians(simulator.turn_angle))
+
+
+def check_camera(camera: DictConfig, simulator: DictConfig) -> None:
+    """Refuse impossible values, and sensors that do not follow the camera keys."""
+    for key, (low, high) in _CAMERA_RANGES.items():
+        if not low <= camera[key] <= high:
+            hint = " (in metres: 28 cm is 0.28)" * (key == "height_m")
+            raise HeightnavError(f"heightnav.camera.{key} must be from {low} to {high}{hint}, not {camera[key]:g}")
+    if camera.above not in ("floor", "navmesh"):
+        raise HeightnavError(f"heightnav.camera.above must be floor or navmesh, not '{camera.above}'")
+    sensors = get_agent_config(simulator).sim_sensors
+    expected = {
+        "width": camera.width_px,
+        "height": camera.height_px,
+        "hfov": camera.hfov_deg,
+        "position": [0, camera.height_m, 0],
+        "orientation": [math.radians(camera.pitch_deg), 0, 0],
+    }
+    for name in RIG_SENSORS.values():
+        if name not in sensors:
+            raise HeightnavError(f"{name} is missing from sim_sensors; the three cameras work only together")
+        for key, value in expected.items():
+            if sensors[name][key] != value:
+                raise HeightnavError(
+                    f"{name}.{key} is {sensors[name][key]} but the camera has {value}; set heightnav.camera.* instead"
+                )

@@ -1,0 +1,204 @@
+"""What a run will do, worked out and checked before any episode starts."""
+
+import hashlib
+import json
+import platform
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import habitat
+import numpy as np
+from habitat.config.default import get_agent_config
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from habitat_heightnav import __version__
+from habitat_heightnav.agents.agent import uses_ground_truth
+from habitat_heightnav.core.categories import category_index
+from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.frame import Segmenter
+from habitat_heightnav.plugin.config import body_of, check_camera
+from habitat_heightnav.plugin.embedded import EMBEDDED, check_supported
+from habitat_heightnav.plugin.policy import make_segmenter, part_maker
+from habitat_heightnav.plugin.sensors import goal_index, goal_instance_ids
+from habitat_heightnav.plugin.stand_in import NOT_INSTALLED, has_habitat_sim
+from habitat_heightnav.plugin.task import goal_positions
+from habitat_heightnav.results.store import FORMAT_VERSION
+from habitat_heightnav.sim import scene_files
+from habitat_heightnav.sim.mesh import check_loadable
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+
+
+def episode_key(episode: Any) -> str:
+    """Habitat's episode ids depend on the order in a file and repeat across scenes. This does neither."""
+    start = [round(float(value), 4) + 0.0 for value in (*episode.start_position, *episode.start_rotation)]
+    return _digest([scene_files.scene_name(episode.scene_id), start, episode.object_category])[:12]
+
+
+def choose_episodes(episodes: list[Any], count: int) -> dict[str, Any]:
+    """By key: one from each scene in turn, in an order that only the keys decide. A shorter list starts a longer one."""
+    by_scene: dict[str, list[tuple[str, Any]]] = defaultdict(list)
+    for key, episode in sorted({episode_key(episode): episode for episode in reversed(episodes)}.items()):
+        by_scene[episode.scene_id].append((key, episode))
+    turns = sorted((turn, key, episode) for own in by_scene.values() for turn, (key, episode) in enumerate(own))
+    if not turns:
+        raise HeightnavError("the dataset holds no episodes; check habitat.dataset.data_path and split")
+    if count != -1 and not 0 < count <= len(turns):
+        raise HeightnavError(f"heightnav.episodes must be from 1 to {len(turns)} here, or -1 for all, not {count}")
+    return {key: episode for _, key, episode in turns[: None if count == -1 else count]}
+
+
+@dataclass(frozen=True)
+class EpisodeList:
+    """`episodes` is by key. `digest` also covers their goals, and `goal_ids` is the dataset's table of them."""
+
+    episodes: dict[str, Any]
+    digest: str
+    goal_ids: dict[str, int]
+
+    @classmethod
+    def load(cls, config: DictConfig) -> "EpisodeList":
+        dataset = habitat.make_dataset(config.habitat.dataset.type, config=config.habitat.dataset)
+        episodes = choose_episodes(dataset.episodes, config.heightnav.episodes)
+        goals = {
+            name: [goal_instance_ids(episode), (np.round(goal_positions(episode, "VIEW_POINTS"), 3) + 0.0).tolist()]
+            for name, episode in {episode.goals_key: episode for episode in episodes.values()}.items()
+        }
+        return cls(episodes, _digest([list(episodes), goals]), dataset.category_to_task_category_id)
+
+    def scenes(self) -> list[tuple[Path, Path]]:
+        """Each scene's file and its scene config."""
+        return sorted({(Path(e.scene_id), Path(e.scene_dataset_config)) for e in self.episodes.values()})
+
+    def shard(self, number: int, count: int) -> list[str]:
+        """Keys in the order in which to run them. Shards take whole scenes as far as they can."""
+        keys = sorted(self.episodes, key=lambda key: self.episodes[key].scene_id)
+        return keys[len(keys) * (number - 1) // count : len(keys) * number // count]
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise HeightnavError(f"heightnav.shard must be like 2/4, for the second of four parts, not '{text}'")
+    return int(match[1]), int(match[2])
+
+
+def check_settings(config: DictConfig) -> None:
+    """Everything that needs no data."""
+    settings, simulator, baselines = config.heightnav, config.habitat.simulator, config.habitat_baselines
+    try:
+        OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
+    except OmegaConfBaseException as error:
+        raise HeightnavError(" ".join(str(error).split())) from error
+    check_camera(settings.camera, simulator)
+    parse_shard(settings.shard)
+    part_maker(settings, "policy")
+    if settings.map.name != "depth":
+        raise HeightnavError(f"unknown map '{settings.map.name}'; choose from depth")
+    if baselines.num_environments < 1 or baselines.eval.evals_per_ep != 1:
+        raise HeightnavError("habitat_baselines.num_environments must be at least 1, and eval.evals_per_ep must be 1")
+    if not baselines.evaluate:
+        raise HeightnavError("this config only evaluates; heightnav/ppo is the one that habitat-baselines can train")
+    if simulator.type == EMBEDDED:
+        check_supported(simulator)
+    elif not has_habitat_sim():
+        raise HeightnavError(NOT_INSTALLED)
+
+
+def check_scene(config: DictConfig, scene: Path, scene_config: Path, needs_annotations: bool) -> None:
+    """From file headers alone, so that a fault in the last scene shows before the first one runs."""
+    check_file = check_loadable if config.habitat.simulator.type == EMBEDDED else scene_files.read_gltf_header
+    check_file(scene)
+    if annotations := scene_files.annotation_files(scene, scene_config):
+        check_file(annotations[0])
+        if annotations[1].suffix == ".txt":
+            scene_files.read_instances(annotations[1])
+    # Other datasets keep their annotations in other forms; the task checks those as habitat-sim loads them.
+    elif needs_annotations and (check_file is check_loadable or scene.name.endswith(".basis.glb")):
+        raise scene_files.missing_annotations(scene, scene_config)
+
+
+def check_categories(episodes: EpisodeList, segmenter: Segmenter, name: str) -> None:
+    if not hasattr(segmenter, "categories"):
+        raise HeightnavError(f"the segmenter '{name}' needs a `categories` attribute that lists the names it returns")
+    known = {category_index(category) for category in segmenter.categories}
+    if missing := {e.object_category for e in episodes.episodes.values() if goal_index(e) not in known}:
+        raise HeightnavError(f"the segmenter '{name}' has no category for the goals {', '.join(sorted(missing))}")
+
+
+def weight_hashes(segmenter: Segmenter) -> list[str]:
+    return [hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in getattr(segmenter, "weights", [])]
+
+
+def _protocol(config: DictConfig, episodes: EpisodeList) -> dict[str, Any]:
+    """What two runs must share before their figures are compared."""
+    simulator, task, camera = config.habitat.simulator, config.habitat.task, config.heightnav.camera
+    depth, body = get_agent_config(simulator).sim_sensors.depth_sensor, body_of(simulator)
+    return {
+        "simulator": "embedded" if simulator.type == EMBEDDED else "habitat_sim",
+        "split": config.habitat.dataset.split,
+        "house_generator": (next(iter(episodes.episodes.values())).info or {}).get("generator_version"),
+        "success_distance_m": task.measurements.success.success_distance,
+        "distance_to": task.measurements.distance_to_goal.distance_to,
+        "max_steps": config.habitat.environment.max_episode_steps,
+        "sliding": simulator.habitat_sim_v0.allow_sliding,
+        "step_m": body.step_m,
+        "turn_deg": simulator.turn_angle,
+        "tilt_deg": task.actions.look_down.tilt_angle,
+        "body_height_m": body.height_m,
+        "body_radius_m": body.radius_m,
+        "max_climb_m": body.max_climb_m,
+        "height_above": camera.above,
+        "image_px": [camera.width_px, camera.height_px],
+        "depth_range_m": [depth.min_depth, depth.max_depth],
+        "sensor_noise": sorted({sensor.noise_model for sensor in get_agent_config(simulator).sim_sensors.values()}),
+    }
+
+
+def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter) -> dict[str, Any]:
+    settings = config.heightnav
+    names = {kind: settings[kind].name for kind in ("policy", "segmenter", "map")}
+    versions = {"habitat_heightnav": __version__, "habitat-lab": metadata.version("habitat-lab")}
+    if config.habitat.simulator.type != EMBEDDED:
+        versions["habitat-sim"] = __import__("habitat_sim").__version__
+    return {
+        "format_version": FORMAT_VERSION,
+        "method": {"label": settings.label or f"{names['policy']} + {names['segmenter']}", **names},
+        "camera": {key: settings.camera[key] for key in ("height_m", "pitch_deg", "hfov_deg")},
+        "protocol": _protocol(config, episodes),
+        "episodes": {"count": len(episodes.episodes), "hash": episodes.digest, "keys": list(episodes.episodes)},
+        "weights": weight_hashes(segmenter),
+        "thresholds": {name: float(value) for name, value in getattr(segmenter, "thresholds", {}).items()},
+        "versions": versions,
+        "environment": {"python": platform.python_version(), **{name: metadata.version(name) for name in ("numpy", "numba", "torch")}},
+        "config": OmegaConf.to_container(config, resolve=True),
+    }
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: DictConfig
+    episodes: EpisodeList
+    segmenter: Segmenter
+    manifest: dict[str, Any]
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.config.heightnav.out).expanduser()
+
+
+def make_plan(config: DictConfig, episodes: EpisodeList | None = None) -> Plan:
+    check_settings(config)
+    segmenter = make_segmenter(config.heightnav)
+    episodes = episodes or EpisodeList.load(config)
+    check_categories(episodes, segmenter, config.heightnav.segmenter.name)
+    for scene, scene_config in episodes.scenes():
+        check_scene(config, scene, scene_config, uses_ground_truth(segmenter))
+    return Plan(config, episodes, segmenter, _manifest(config, episodes, segmenter))

@@ -1,0 +1,1 @@
+"""Stored runs, their statistics and reports."""

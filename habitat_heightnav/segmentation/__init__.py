@@ -1,0 +1,1 @@
+"""Segmenters: from a frame to detections."""

@@ -1,0 +1,32 @@
+"""Lets `python -m habitat_baselines.run` find the `heightnav/...` configs.
+
+Hydra imports this in every program of the environment, so the plugin itself loads only when one of them is read.
+"""
+
+import importlib
+import sys
+from pathlib import Path
+
+from hydra._internal.core_plugins import file_config_source
+from hydra.core.config_search_path import ConfigSearchPath
+from hydra.plugins.config_source import ConfigResult
+from hydra.plugins.search_path_plugin import SearchPathPlugin
+
+
+class HeightnavConfigSource(file_config_source.FileConfigSource):
+    @staticmethod
+    def scheme() -> str:
+        return "heightnav"
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        importlib.import_module("habitat_heightnav.plugin")
+        return super().load_config(config_path)
+
+
+class HeightnavSearchPath(SearchPathPlugin):
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        if "habitat" in sys.modules:
+            package = Path(importlib.import_module("habitat_heightnav").__path__[0])
+            # Inside the package in an install, and beside it in a checkout.
+            configs = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+            search_path.append(provider="heightnav", path=f"heightnav://{configs}")
