@@ -60,9 +60,9 @@ def draw_map(now: Situation, goal_m: np.ndarray | None, path_m: Sequence[Point],
 
 
 def draw_view(now: Situation) -> np.ndarray:
-    """The camera's image with the masks over it, 360 pixels high."""
+    """The camera's image with the masks over it, 360 pixels high and at least as wide."""
     rows, columns = now.frame.depth_m.shape
-    size = 2 * round(_SIDE_PX * columns / rows / 2), _SIDE_PX
+    size = round(_SIDE_PX * columns / rows), _SIDE_PX
     image = cv2.resize(np.ascontiguousarray(now.frame.rgb), size, interpolation=cv2.INTER_AREA)
     for mask, name in zip(now.detections.masks, now.detections.categories, strict=True):
         small = cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST)
@@ -73,10 +73,12 @@ def draw_view(now: Situation) -> np.ndarray:
             left, top, _, _ = cv2.boundingRect(small)
             for ink, thickness in (((0, 0, 0), 3), ((255, 255, 255), 1)):
                 cv2.putText(image, name, (left + 2, max(top - 3, 12)), cv2.FONT_HERSHEY_SIMPLEX, 0.4, ink, thickness, cv2.LINE_AA)
+    return np.pad(image, [(0, 0), (0, max(_SIDE_PX - size[0], 0)), (0, 0)])
+
+
+def captioned(image: np.ndarray, lines: Sequence[str]) -> np.ndarray:
+    """With two lines of text above, and padded to the multiples of 16 pixels that video codecs want."""
+    image = np.pad(image, [(40 + -(len(image) + 40) % 16, 0), (0, -image.shape[1] % 16), (0, 0)], constant_values=30)
+    for number, line in enumerate(lines):
+        cv2.putText(image, line, (6, 16 + 17 * number), cv2.FONT_HERSHEY_SIMPLEX, 0.42, (255, 255, 255), 1, cv2.LINE_AA)
     return image
-
-
-def captioned(image: np.ndarray, text: str) -> np.ndarray:
-    bar = np.full((24, image.shape[1], 3), 30, np.uint8)
-    cv2.putText(bar, text, (6, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (255, 255, 255), 1, cv2.LINE_AA)
-    return np.vstack([bar, image])

@@ -8,7 +8,7 @@ from typing import Any
 
 import habitat
 import torch
-from habitat.config.default import get_agent_config, patch_config
+from habitat.config.default import get_agent_config, patch_config, register_configs
 from habitat.config.default_structured_configs import (
     HabitatSimDepthSensorConfig,
     HabitatSimRGBSensorConfig,
@@ -27,6 +27,7 @@ from habitat_heightnav.houses.dataset import default_folder
 
 DEFAULT_CONFIG = "heightnav/objectnav"
 RIG_SENSORS = {"rgb": "rgb_sensor", "depth": "depth_sensor", "semantic": "semantic_sensor"}
+_WITH_OWN_YAML = {"segmenter": set[str](), "policy": {"oracle"}}
 _CAMERA_RANGES = {
     "height_m": (0.05, 2.4), "pitch_deg": (-90, 90), "hfov_deg": (10, 150), "width_px": (16, 4096), "height_px": (16, 4096),
 }  # fmt: skip
@@ -116,7 +117,7 @@ def _register() -> None:
     store.store("rig", rig, group="heightnav", package="habitat.simulator.agents.main_agent.sim_sensors")
     store.store("semantic_map_sensor", SemanticMapSensorConfig, group="habitat/task/lab_sensors")
     for kind in ("segmenter", "policy"):
-        for name in registry.registered_names(kind):
+        for name in set(registry.registered_names(kind)) - _WITH_OWN_YAML[kind]:
             store.store(name, {"name": name}, group=f"heightnav/{kind}", package=f"heightnav.{kind}")
 
 
@@ -128,6 +129,7 @@ def load_config(name: str = DEFAULT_CONFIG, overrides: list[str] | None = None) 
     try:
         if Path(name).is_file():
             return habitat.get_config(name, overrides)
+        register_configs()  # A launcher's worker has lost the search path that importing Habitat set up.
         with initialize_config_module("habitat_baselines.config", version_base=None):
             return patch_config(compose(name, overrides or []))
     except HydraException as error:

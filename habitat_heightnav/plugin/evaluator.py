@@ -13,17 +13,17 @@ from omegaconf import DictConfig
 from tabulate import tabulate
 from tqdm import tqdm
 
+from habitat_heightnav.agents.drawing import captioned
 from habitat_heightnav.core.errors import HeightnavError, exit_on_error
 from habitat_heightnav.core.files import write_atomically
+from habitat_heightnav.plugin.envs import RESUME
 from habitat_heightnav.plugin.plan import Plan, parse_shard
 from habitat_heightnav.plugin.playing import Play
 from habitat_heightnav.plugin.policy import HeightnavPolicy
-from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.results.store import Run
 
 _PICTURED_EPISODES = 4
 _LENS_TOLERANCE_M = 0.005
-_RESUME = "Finished episodes are kept; the same command resumes."
 
 
 class _Evaluation:
@@ -48,7 +48,7 @@ class _Evaluation:
             while self._plays:
                 for env_id, play in list(self._plays.items()):
                     if EXIT.is_set():  # Under SLURM, Habitat turns signals into this flag.
-                        raise HeightnavError(f"stopped by a signal. {_RESUME}")
+                        raise HeightnavError(f"stopped by a signal. {RESUME}")
                     self._advance(env_id, play)
 
     def _start_next(self, env_id: int) -> None:
@@ -58,33 +58,18 @@ class _Evaluation:
         if scenes := [scene for scene, keys in self._waiting.items() if keys]:
             key = self._waiting[min(scenes, key=lambda scene: (scene != own, scene in busy))].pop(0)
             play = self._plays[env_id] = Play(self._plan, key, self._policy.agent(env_id))
-            self._send(env_id, play.begin)
-
-    def _send(self, env_id: int, command: Any) -> None:
-        try:
-            self._envs.async_step_at(env_id, command)
-        except OSError as error:
-            raise HeightnavError(f"the env worker died in {self._plays[env_id]}. {_RESUME}") from error
+            self._envs.send(env_id, play, play.begin)
 
     def _advance(self, env_id: int, play: Play) -> None:
-        try:
-            observations, _, ended, info = self._envs.wait_step_at(env_id)
-        except (EOFError, OSError) as error:
-            raise HeightnavError(f"the env worker died in {play}. {_RESUME}") from error
-        if "error" in info:
-            raise HeightnavError(f"{play} could not be run: {info['error']}")
+        observations, info = self._envs.receive(env_id, play)
         play.add_simulator_time(info.get("seconds", 0.0))
-        if ended:
+        if observations is None:
             self._finish(env_id, play, info)
             self._start_next(env_id)
             return
-        try:
-            action = play.act(observations)
-        except Exception as error:
-            raise HeightnavError(f"the agent failed in {play}, which is not scored: {describe_error(error)}") from error
-        self._send(env_id, action)
+        self._envs.send(env_id, play, play.act(observations))
         if self._makes_videos:
-            self._frames[env_id].append(play.video_frame())
+            self._frames[env_id].append(captioned(play.picture(), [play.title, play.progress]))
 
     def _finish(self, env_id: int, play: Play, info: dict[str, Any]) -> None:
         if "excluded" in info:

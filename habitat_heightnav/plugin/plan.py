@@ -4,6 +4,7 @@ import hashlib
 import json
 import platform
 import re
+import sys
 from collections import defaultdict
 from dataclasses import dataclass
 from importlib import metadata
@@ -167,7 +168,10 @@ def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter) -
     names = {kind: settings[kind].name for kind in ("policy", "segmenter", "map")}
     versions = {"habitat_heightnav": __version__, "habitat-lab": metadata.version("habitat-lab")}
     if config.habitat.simulator.type != EMBEDDED:
-        versions["habitat-sim"] = __import__("habitat_sim").__version__
+        versions["habitat-sim"] = sys.modules["habitat_sim"].__version__
+    stored: Any = OmegaConf.to_container(config, resolve=True)
+    for key in ("scenes_dir", "data_path"):  # A replay may start from another folder.
+        stored["habitat"]["dataset"][key] = str(Path(config.habitat.dataset[key]).absolute())
     return {
         "format_version": FORMAT_VERSION,
         "method": {"label": settings.label or f"{names['policy']} + {names['segmenter']}", **names},
@@ -178,7 +182,7 @@ def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter) -
         "thresholds": {name: float(value) for name, value in getattr(segmenter, "thresholds", {}).items()},
         "versions": versions,
         "environment": {"python": platform.python_version(), **{name: metadata.version(name) for name in ("numpy", "numba", "torch")}},
-        "config": OmegaConf.to_container(config, resolve=True),
+        "config": stored,
     }
 
 
@@ -194,9 +198,10 @@ class Plan:
         return Path(self.config.heightnav.out).expanduser()
 
 
-def make_plan(config: DictConfig, episodes: EpisodeList | None = None) -> Plan:
+def make_plan(config: DictConfig, episodes: EpisodeList | None = None, segmenter: Segmenter | None = None) -> Plan:
+    """`episodes` and `segmenter` save loading what the config names once more."""
     check_settings(config)
-    segmenter = make_segmenter(config.heightnav)
+    segmenter = make_segmenter(config.heightnav) if segmenter is None else segmenter
     episodes = episodes or EpisodeList.load(config)
     check_categories(episodes, segmenter, config.heightnav.segmenter.name)
     for scene, scene_config in episodes.scenes():

@@ -1,1 +1,1 @@
-"""Stored runs, their statistics and reports."""
+"""Stored runs, their statistics and reports. Nothing here needs Habitat."""

@@ -126,22 +126,38 @@ class Run:
         return run
 
     @classmethod
+    def start(cls, folder: Path, manifest: dict[str, Any]) -> "Run":
+        """Resume the run in a folder, or make it."""
+        with _write_lock(folder):
+            return cls._start(folder, manifest)
+
+    @classmethod
+    def _start(cls, folder: Path, manifest: dict[str, Any]) -> "Run":
+        if (run := cls.resume(folder, manifest)) is not None:
+            return run
+        write_atomically(folder / "run.json", _as_json(manifest))
+        return cls(folder)
+
+    @classmethod
     @contextmanager
     def working_on(cls, folder: Path, manifest: dict[str, Any], shard: tuple[int, int]) -> Iterator["Run"]:
-        """Start or resume a run, as the one process that works on that shard of it."""
-        (folder / ".locks").mkdir(parents=True, exist_ok=True)
-        claim = FileLock(folder / ".locks" / "shard-{}-of-{}".format(*shard))
+        """As `start`, for the one process that works on that shard."""
         with _write_lock(folder):
-            if cls.resume(folder, manifest) is None:
-                write_atomically(folder / "run.json", _as_json(manifest))
+            run = cls._start(folder, manifest)
             try:
-                claim.acquire(timeout=2)  # A worker whose sweep was just killed needs a moment to notice.
+                claim = run._claim(shard).acquire(timeout=0.5)
             except Timeout as error:
                 raise HeightnavError(f"another process is already evaluating into {folder}") from error
-        try:
-            yield cls(folder)
-        finally:
-            claim.release()
+        with claim:
+            yield run
+
+    def _claim(self, shard: tuple[int, int]) -> FileLock:
+        return FileLock(self.folder / ".locks" / "shard-{}-of-{}".format(*shard))
+
+    def wait_for(self, shard: tuple[int, int]) -> None:
+        """Return once no process works on that shard."""
+        with self._claim(shard):
+            pass
 
     def _in_use(self) -> bool:
         try:
@@ -158,6 +174,16 @@ class Run:
 
     def rows(self) -> list[Row]:
         return list(self._scored.read().values())
+
+    def find_row(self, episode: str) -> Row:
+        """By key, by `scene:id`, or by an id that only one scene has."""
+        rows = self.rows()
+        names = [f"{row['scene']}:{row['episode_id']}" for row in rows]
+        found = {name: row for name, row in zip(names, rows, strict=True) if episode in (name, row["key"], row["episode_id"])}
+        if len(found) != 1:
+            problem = "several episodes" if found else "no scored episode"
+            raise HeightnavError(f"{self.folder} has {problem} '{episode}'; name one like {', '.join([*(found or names)][:3])}")
+        return next(iter(found.values()))
 
     def excluded(self) -> list[Row]:
         return list(self._excluded.read().values())
@@ -209,4 +235,5 @@ class Run:
 
 
 def _write_lock(folder: Path) -> FileLock:
+    (folder / ".locks").mkdir(parents=True, exist_ok=True)
     return FileLock(folder / ".locks" / "write")

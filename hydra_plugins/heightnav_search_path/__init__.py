@@ -12,6 +12,8 @@ from hydra.core.config_search_path import ConfigSearchPath
 from hydra.plugins.config_source import ConfigResult
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 
+_PLUGIN = "habitat_heightnav.plugin"
+
 
 class HeightnavConfigSource(file_config_source.FileConfigSource):
     @staticmethod
@@ -19,8 +21,18 @@ class HeightnavConfigSource(file_config_source.FileConfigSource):
         return "heightnav"
 
     def load_config(self, config_path: str) -> ConfigResult:
-        importlib.import_module("habitat_heightnav.plugin")
+        importlib.import_module(_PLUGIN)
         return super().load_config(config_path)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _restore, (self.provider, self.full_path(), _PLUGIN in sys.modules)
+
+
+def _restore(provider: str, path: str, with_plugin: bool) -> HeightnavConfigSource:
+    """A launcher's worker unpickles this source before Habitat's config classes, which may need the plugin to import."""
+    if with_plugin:
+        importlib.import_module(_PLUGIN)
+    return HeightnavConfigSource(provider, path)
 
 
 class HeightnavSearchPath(SearchPathPlugin):

@@ -1,0 +1,96 @@
+"""The commands. A docstring is its command's help."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from habitat_heightnav.core.errors import HeightnavError
+
+if TYPE_CHECKING:
+    from habitat_heightnav.results.sweep_file import Sweep
+
+
+def demo(out: Path) -> None:
+    """Compare two policies at three camera heights on generated houses."""
+    from habitat_heightnav.results.sweep_file import Sweep
+
+    houses = "habitat.dataset.content_scenes=[val000,val001,val002,val003]"
+    _sweep_and_report(Sweep(str(out), policies=["frontier_greedy", "oracle"], heights_m=[0.28, 0.88, 1.18], episodes=12, overrides=[houses]))
+    print("So few episodes rank nothing: they show that it works.")
+
+
+def evaluate(arguments: list[str]) -> None:
+    """Evaluate one method; takes the arguments of habitat_baselines.run."""
+    from habitat_heightnav.plugin.run import run_baselines
+
+    run_baselines(arguments)
+
+
+def sweep(file: Path) -> None:
+    """Evaluate methods at several heights on the same episodes, then report."""
+    from habitat_heightnav.results.sweep_file import read_sweep
+
+    _sweep_and_report(read_sweep(file))
+
+
+def _sweep_and_report(settings: "Sweep") -> None:
+    from habitat_heightnav.plugin.sweep import run_sweep
+
+    report(run_sweep(settings), None, Path(settings.out).expanduser() / "report")
+
+
+def report(runs: list[Path], baseline: str | None, out: Path | None) -> None:
+    """Compare runs: tables, intervals and an HTML page."""
+    from habitat_heightnav.results.comparison import compare
+    from habitat_heightnav.results.report import write_report
+
+    out = out or (runs[0] if len(runs) == 1 else Path()) / "report"
+    print(f"\n{write_report(compare(runs, baseline), out)}\nReport: {out / 'report.html'}")
+
+
+def replay(runs: list[Path], episode: str, out: Path | None, overrides: list[str]) -> None:
+    """Make a video of a stored episode."""
+    from habitat_heightnav.results.comparison import check_comparable
+    from habitat_heightnav.results.store import Run
+
+    stored = [Run(folder) for folder in runs]
+    check_comparable(stored)
+    first = stored[0].find_row(episode)
+    rows = [run.find_row(first["key"]) for run in stored]
+    name = re.sub(r"[^\w.-]", "_", f"{first['scene']}-{first['episode_id']}" + "-compared" * (len(runs) > 1))
+    out = out or runs[0] / "replays" / f"{name}.mp4"
+    if out.suffix.lower() != ".mp4":
+        raise HeightnavError(f"--out must name an .mp4 file, not {out}")
+
+    from habitat_heightnav.plugin.replay import write_replay
+
+    write_replay(stored, rows, out, overrides)
+    print(f"Video: {out}")
+
+
+def houses(out: Path | None, episodes: int, seed: int, **counts: int) -> None:
+    """Generate houses and episodes in the HM3D-Semantics layout."""
+    from habitat_heightnav.houses.dataset import Recipe, default_folder, house_names, make_houses
+
+    if not episodes:
+        raise HeightnavError("--episodes must be at least 1")
+    if out is None and Recipe(seed, episodes) != Recipe():
+        raise HeightnavError("the cache holds only the standard houses; name a folder for others with --out")
+    out = out or default_folder()
+    for split, count in counts.items():
+        make_houses(out, split, house_names(split, count), Recipe(seed, episodes))
+    print(f"Houses: {out}")
+
+
+def doctor(config_name: str, overrides: list[str]) -> None:
+    """Check a config's data, renderer and segmenter, and say how to mend faults."""
+    from habitat_heightnav.plugin import load_config
+    from habitat_heightnav.plugin.doctor import examine
+    from habitat_heightnav.plugin.overrides import quote_if_needed
+
+    faults = 0
+    for finding in examine(load_config(config_name, [quote_if_needed(override) for override in overrides])):
+        print(finding, flush=True)
+        faults += finding.verdict == "FAULT"
+    if faults:
+        raise SystemExit(1)

@@ -1,0 +1,128 @@
+"""Checks a config the way that a run would use it, before hours are spent on the run."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from omegaconf import DictConfig
+
+from habitat_heightnav.agents.agent import uses_ground_truth
+from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.plugin import plan as plans
+from habitat_heightnav.plugin.envs import single_env
+from habitat_heightnav.plugin.playing import Play
+from habitat_heightnav.plugin.policy import HabitatAgent, make_segmenter
+from habitat_heightnav.plugin.sensors import goal_instance_ids
+from habitat_heightnav.plugin.worker import describe_error
+from habitat_heightnav.sim.scene_files import annotation_files, read_instances
+
+_EPISODES_PER_SCENE = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    topic: str
+    verdict: Literal["ok", "note", "FAULT"]
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.verdict:5}  {self.topic}: {self.detail}"
+
+
+def _check(topic: str, check: Callable[[], str]) -> Finding:
+    try:
+        return Finding(topic, "ok", check())
+    except Exception as error:
+        return Finding(topic, "FAULT", describe_error(error))
+
+
+def _annotations(config: DictConfig, episodes: plans.EpisodeList, needed: bool) -> str:
+    annotated = 0
+    for scene, scene_config in episodes.scenes():
+        plans.check_scene(config, scene, scene_config, needed)
+        if (files := annotation_files(scene, scene_config)) and files[1].suffix == ".txt":
+            annotated += 1
+            goals = {n for e in episodes.episodes.values() if e.scene_id == str(scene) for n in goal_instance_ids(e)}
+            if unlisted := goals - {instance.id for instance in read_instances(files[1])}:
+                raise HeightnavError(
+                    f"goal object {min(unlisted)} is not in {files[1]}; use the annotations that the episodes were made from"
+                )
+    return f"{len(episodes.scenes())} scenes are whole, {annotated} with annotations in the HM3D layout"
+
+
+def _try_episodes(plan: plans.Plan, seconds: float) -> Iterator[Finding]:
+    """Start a few episodes of each scene, for as long as time allows, and let the agent take its first step."""
+    by_scene: dict[str, list[str]] = {}
+    for key, episode in plan.episodes.episodes.items():
+        by_scene.setdefault(episode.scene_id, []).append(key)
+    agent, deadline = HabitatAgent(plan.config, plan.segmenter), time.monotonic() + seconds
+    seen: list[tuple[bool, bool, bool]] = []
+    excluded: list[str] = []
+    with single_env(plan) as step:
+        for key in (key for keys in by_scene.values() for key in keys[:_EPISODES_PER_SCENE]):
+            if seen and time.monotonic() > deadline:
+                break
+            play = Play(plan, key, agent)
+            observations, info = step(play, play.begin)
+            if "excluded" in info:
+                excluded.append(f"{play}: {info['excluded']}")
+                continue
+            seen.append((np.ptp(observations["rgb"]) > 0, np.ptp(observations["depth"]) > 0, observations["semantic"].any()))
+            play.act(observations)
+    if not seen:
+        yield Finding("reachability", "FAULT", f"{excluded[0]}, like all tried; check that the episodes belong to these scenes")
+        return
+    colour, depth, instances = np.any(seen, axis=0)
+    if not (colour and depth):
+        yield Finding("renderer", "FAULT", "every image is blank; check the GPU driver, and the scene config's `up` axis")
+    elif not instances and uses_ground_truth(plan.segmenter):
+        yield Finding("renderer", "FAULT", "every semantic image is zero; the colours in .semantic.glb must be those of .semantic.txt")
+    else:
+        yield Finding("renderer", "ok", f"colour and depth at {plan.config.heightnav.camera.height_m:g} m; the agent acts on them")
+    tried = f"{len(seen)} of {len(seen) + len(excluded)} episodes tried can be scored"
+    yield Finding("reachability", "note", f"{tried}; a run will exclude {excluded[0]}") if excluded else Finding("reachability", "ok", tried)
+
+
+def try_episodes(plan: plans.Plan, seconds: float) -> Iterator[Finding]:
+    try:
+        yield from _try_episodes(plan, seconds)
+    except HeightnavError as error:
+        yield Finding("renderer and agent", "FAULT", str(error))
+
+
+def examine(config: DictConfig, seconds: float = 25.0, known: plans.EpisodeList | None = None) -> Iterator[Finding]:
+    """A check is left out once one that it depends on has failed."""
+    name, loaded = config.heightnav.segmenter.name, dict[str, Any]()
+
+    def settings() -> str:
+        plans.check_settings(config)
+        return f"{config.heightnav.policy.name} with {name} on {config.habitat.simulator.type}"
+
+    def episodes() -> str:
+        loaded["episodes"] = known or plans.EpisodeList.load(config)
+        return f"{len(loaded['episodes'].episodes)} from the {config.habitat.dataset.split} split"
+
+    def weights() -> str:
+        loaded["segmenter"] = make_segmenter(config.heightnav)
+        hashes = plans.weight_hashes(loaded["segmenter"])
+        return f"{name} loads" + (f", from {', '.join(digest[:12] for digest in hashes)}" if hashes else " and names no files")
+
+    def categories() -> str:
+        plans.check_categories(loaded["episodes"], loaded["segmenter"], name)
+        return f"{name} knows every goal"
+
+    def annotations() -> str:
+        return _annotations(config, loaded["episodes"], uses_ground_truth(loaded["segmenter"]))
+
+    for stage in (
+        {"settings": settings},
+        {"episodes": episodes, "weights": weights},
+        {"category names": categories, "scenes and annotations": annotations},
+    ):
+        findings = [_check(topic, check) for topic, check in stage.items()]
+        yield from findings
+        if any(finding.verdict == "FAULT" for finding in findings):
+            return
+    yield from try_episodes(plans.make_plan(config, loaded["episodes"], loaded["segmenter"]), seconds)

@@ -1,0 +1,32 @@
+"""Writing values in Hydra's override grammar."""
+
+import re
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+_TEXT_KEYS = r"heightnav\.(out|label|scene_config)|habitat\.dataset\.(scenes_dir|data_path)"
+
+
+def literal(value: Any) -> str:
+    """Text stays text, even with spaces, commas or `${`."""
+    if isinstance(value, list):
+        return f"[{','.join(map(literal, value))}]"
+    if isinstance(value, dict):
+        return f"{{{','.join(f'{key}:{literal(item)}' for key, item in value.items())}}}"
+    if isinstance(value, str):
+        return QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes()
+    return "null" if value is None else str(value)
+
+
+def quote_if_needed(argument: str) -> str:
+    """Hydra rejects unquoted paths and labels with accents, brackets or `{split}`, which users type all the same."""
+    key, _, value = argument.partition("=")
+    if re.fullmatch(_TEXT_KEYS, key):
+        try:
+            OverridesParser.create().parse_overrides([argument])
+        except HydraException:
+            return f"{key}={literal(value)}"
+    return argument

@@ -1,0 +1,57 @@
+"""95% intervals for means over episodes, which are not independent within a scene."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import ndtr, stdtrit
+
+MIN_SCENES = 10
+_RESAMPLES = 2000
+_MOST_UNITS = 400  # Beyond this the bootstrap has converged to the t interval, which costs nothing.
+_Z = 1.959964
+
+
+@lru_cache(maxsize=32)
+def _draws(units: int) -> np.ndarray:
+    """How often each unit is drawn in each resample, (resamples, units). Seeded, so that reports repeat."""
+    return np.random.default_rng(0).multinomial(units, np.full(units, 1 / units), _RESAMPLES).astype(float)
+
+
+def resampled_unit(scenes: np.ndarray) -> str:
+    return "scenes" if len(np.unique(scenes)) >= MIN_SCENES else "episodes"
+
+
+def mean_interval(values: np.ndarray, scenes: np.ndarray, lowest: float = 0.0) -> tuple[float, float, float]:
+    """The mean and its interval, for values from `lowest` to 1. `scenes` labels each value's scene.
+
+    Whole scenes are resampled, or single episodes if there are few scenes. Plain percentiles are too narrow with
+    20 scenes, so they are taken as far out as Student's t asks (the expanded percentile interval).
+    """
+    count = len(values)
+    if not count:
+        return math.nan, math.nan, math.nan
+    mean = float(values.mean())
+    if values.min() == values.max():
+        # Resampling would claim certainty. A share q of other episodes goes unseen with probability (1 - q)^n.
+        share = 1 - 0.025 ** (1 / count)
+        return mean, mean - share * (mean - lowest), mean + share * (1 - mean)
+    unit_of = np.unique(scenes, return_inverse=True)[1] if resampled_unit(scenes) == "scenes" else np.arange(count)
+    sums, sizes = np.bincount(unit_of, values), np.bincount(unit_of)
+    units = len(sizes)
+    width = math.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.975)
+    if units > _MOST_UNITS:
+        half = width * np.linalg.norm(sums - mean * sizes) / count
+        return mean, max(mean - half, lowest), min(mean + half, 1.0)
+    low, high = np.quantile(_draws(units) @ sums / (_draws(units) @ sizes), [ndtr(-width), ndtr(width)])
+    return mean, float(low), float(high)
+
+
+def rate_interval(successes: np.ndarray, scenes: np.ndarray) -> tuple[float, float, float]:
+    """As `mean_interval`, but never inside Wilson's interval: resampling a few failures understates their rate."""
+    mean, low, high = mean_interval(successes, scenes)
+    if not (count := len(successes)):
+        return mean, low, high
+    centre = (mean * count + _Z**2 / 2) / (count + _Z**2)
+    half = _Z * math.sqrt(count * mean * (1 - mean) + _Z**2 / 4) / (count + _Z**2)
+    return mean, max(min(low, centre - half), 0.0), min(max(high, centre + half), 1.0)
