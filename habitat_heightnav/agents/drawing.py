@@ -26,7 +26,9 @@ def _colour(index: int, now: Situation) -> tuple[int, ...]:
     return _TARGET if index == category_index(now.target) else _COLOURS[index]
 
 
-def draw_map(now: Situation, goal_m: np.ndarray | None, path_m: Sequence[Point], true_goals_m: Sequence[Point]) -> np.ndarray:
+def draw_map(
+    now: Situation, goal_m: np.ndarray | None, path_m: Sequence[Point], true_goals_m: Sequence[Point]
+) -> np.ndarray:
     """The map from above, with the starting direction up, (360, 360, 3) uint8 RGB.
 
     The target is red, the planner's goal amber and the path blue. Green rings mark where the goals really are.
@@ -54,7 +56,9 @@ def draw_map(now: Situation, goal_m: np.ndarray | None, path_m: Sequence[Point],
         cv2.circle(image, pixel(point_m), 7, _TRUE_GOAL, 2, cv2.LINE_AA)
     cv2.polylines(image, [np.array([pixel(point_m) for point_m in path_m])], False, _PATH, 2, cv2.LINE_AA)
     cv2.circle(image, pixel(path_m[0]), 4, _PATH, cv2.FILLED, cv2.LINE_AA)
-    arrow = [pixel(now.frame.pose.turned(angle).ahead(size).xy_m) for angle, size in ((0, 0.4), (2.4, 0.3), (-2.4, 0.3))]
+    arrow = [
+        pixel(now.frame.pose.turned(angle).ahead(size).xy_m) for angle, size in ((0, 0.4), (2.4, 0.3), (-2.4, 0.3))
+    ]
     cv2.fillConvexPoly(image, np.array(arrow), (0, 0, 0), cv2.LINE_AA)
     return image
 
@@ -72,7 +76,16 @@ def draw_view(now: Situation) -> np.ndarray:
             cv2.drawContours(image, cv2.findContours(small, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, colour)
             left, top, _, _ = cv2.boundingRect(small)
             for ink, thickness in (((0, 0, 0), 3), ((255, 255, 255), 1)):
-                cv2.putText(image, name, (left + 2, max(top - 3, 12)), cv2.FONT_HERSHEY_SIMPLEX, 0.4, ink, thickness, cv2.LINE_AA)
+                cv2.putText(
+                    image,
+                    name,
+                    (left + 2, max(top - 3, 12)),
+                    cv2.FONT_HERSHEY_SIMPLEX,
+                    0.4,
+                    ink,
+                    thickness,
+                    cv2.LINE_AA,
+                )
     return np.pad(image, [(0, 0), (0, max(_SIDE_PX - size[0], 0)), (0, 0)])
 
 

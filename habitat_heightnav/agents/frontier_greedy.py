@@ -66,7 +66,9 @@ class FrontierGreedy:
         """Remember the direction of a target that is in view but beyond the depth range."""
         camera, index = now.frame.camera, category_index(now.target)
         for mask, name in zip(now.detections.masks, now.detections.categories, strict=True):
-            if category_index(name) == index and len(columns := np.flatnonzero((mask & np.isinf(now.frame.depth_m)).any(0))):
+            if category_index(name) == index and len(
+                columns := np.flatnonzero((mask & np.isinf(now.frame.depth_m)).any(0))
+            ):
                 bearing_rad = math.atan2(camera.width_px / 2 - columns[len(columns) // 2], camera.focal_px)
                 self._glimpse_m = now.frame.pose.turned(bearing_rad).ahead(camera.max_depth_m).xy_m
 

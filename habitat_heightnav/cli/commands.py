@@ -15,7 +15,15 @@ def demo(out: Path) -> None:
     from habitat_heightnav.results.sweep_file import Sweep
 
     houses = "habitat.dataset.content_scenes=[val000,val001,val002,val003]"
-    _sweep_and_report(Sweep(str(out), policies=["frontier_greedy", "oracle"], heights_m=[0.28, 0.88, 1.18], episodes=12, overrides=[houses]))
+    _sweep_and_report(
+        Sweep(
+            str(out),
+            policies=["frontier_greedy", "oracle"],
+            heights_m=[0.28, 0.88, 1.18],
+            episodes=12,
+            overrides=[houses],
+        )
+    )
     print("So few episodes rank nothing: they show that it works.")
 
 

@@ -48,7 +48,7 @@ class Pose:
 
 @dataclass(frozen=True)
 class Camera:
-    """A pinhole camera with square pixels, `height_m` above the floor on the robot's axis. Pitch is positive upwards."""
+    """A pinhole camera, `height_m` above the floor on the robot's axis. Pitch is positive upwards."""
 
     height_m: float
     pitch_rad: float = 0.0

@@ -98,7 +98,7 @@ def make_houses(folder: Path, split: str, names: Sequence[str], recipe: Recipe |
     if not (index := folder / "episodes" / split / f"{split}.json.gz").exists():
         _write_json(index, {"episodes": [], **CATEGORY_TABLES})
     if missing := [name for name in names if not _episode_file(folder, split, name).exists()]:
-        from joblib import Parallel, delayed, cpu_count
+        from joblib import Parallel, cpu_count, delayed
 
         workers = Parallel(min(cpu_count(), len(missing) // 4 + 1), return_as="generator_unordered")
         done = workers(delayed(_write_house)(folder, recipe, split, name) for name in missing)

@@ -82,7 +82,9 @@ class Designer:
 
     def cloth(self) -> Finish:
         texture = self.pick(["weave", "weave", "weave", "plain", "stripes", "plaid", "blossom"])
-        colour = self.pick([self.colour(), self.colour((0.03, 0.13)), self.colour(saturation=(0, 0.1), value=(0.2, 0.95))])
+        colour = self.pick(
+            [self.colour(), self.colour((0.03, 0.13)), self.colour(saturation=(0, 0.1), value=(0.2, 0.95))]
+        )
         return Finish(texture, colour, self.size(0.25, 0.6))
 
     def metal(self) -> Finish:

@@ -48,7 +48,9 @@ def _instance_renderer(house: House, corners_m: np.ndarray) -> Renderer:
     """Draws instance ids, by giving each triangle its id as a colour."""
     ids = house.instance_ids[house.faces]
     tint = np.stack([0 * ids, ids >> 8, ids & 0xFF], axis=-1) / 255
-    mesh = Mesh(corners_m, np.zeros((len(ids), 3, 2)), tint, np.zeros(len(ids), np.int32), [np.zeros((1, 1, 3), np.uint8)])
+    mesh = Mesh(
+        corners_m, np.zeros((len(ids), 3, 2)), tint, np.zeros(len(ids), np.int32), [np.zeros((1, 1, 3), np.uint8)]
+    )
     return Renderer(mesh, mesh, [Instance(number, number, "") for number in range(1, len(house.pieces) + 1)])
 
 

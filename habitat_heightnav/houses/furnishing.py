@@ -48,7 +48,10 @@ def _dining_set(p: Placer) -> None:
 def _workplace(p: Placer) -> Placed | None:
     desk = p.against_wall("desk")
     if desk:
-        chair, at_m = p.d.make(p.d.pick(["office chair", "office chair", "dining chair"])), desk.point_m(0, p.d.size(0.45, 0.65))
+        chair, at_m = (
+            p.d.make(p.d.pick(["office chair", "office chair", "dining chair"])),
+            desk.point_m(0, p.d.size(0.45, 0.65)),
+        )
         p.put(chair, at_m, desk.yaw_rad + math.pi + p.d.size(-0.6, 0.6), touching=[desk])
         if p.d.chance(0.7):
             p.on(desk, p.d.make("monitor"), 0.0, -0.08)
@@ -154,7 +157,13 @@ def _bathroom(p: Placer) -> None:
 
 def _office(p: Placer) -> None:
     _required(_workplace(p))
-    for probability, role in ((0.9, "bookshelf"), (0.4, "bookshelf"), (0.25, "sofa"), (0.3, "floor plant"), (0.6, "bin")):
+    for probability, role in (
+        (0.9, "bookshelf"),
+        (0.4, "bookshelf"),
+        (0.25, "sofa"),
+        (0.3, "floor plant"),
+        (0.6, "bin"),
+    ):
         _maybe(p, probability, role, approach=True)
     _dress(p, _maybe(p, 0.6, p.d.pick(["sideboard", "dresser"])), "table lamp")
 
@@ -194,7 +203,9 @@ _RECIPES: dict[str, Callable[[Placer], None]] = {
 def _windows(p: Placer) -> None:
     d = p.d
     for wall in p.room.walls:
-        window = p.against_wall("window", 0.95, walls=[wall], margin_m=0.4) if wall.is_outer and d.chance(0.85) else None
+        window = (
+            p.against_wall("window", 0.95, walls=[wall], margin_m=0.4) if wall.is_outer and d.chance(0.85) else None
+        )
         if window and d.chance(0.5):
             p.put(d.make("radiator"), window.point_m(0, 0.06, 0.13), wall.yaw_rad)
         if window and p.room.kind not in ("bathroom", "kitchen", "laundry") and d.chance(0.65):

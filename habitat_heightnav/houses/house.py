@@ -89,7 +89,9 @@ def _glb(house: House, uv: np.ndarray, colours: np.ndarray, images: list[Image.I
         material = trimesh.visual.material.PBRMaterial(baseColorTexture=images[texture], metallicFactor=0.0)
         visual = trimesh.visual.TextureVisuals(uv=uv[used], material=material)
         visual.vertex_attributes["color"] = np.insert(colours[used], 3, 255, axis=1)
-        scene.add_geometry(trimesh.Trimesh(house.vertices_m[used], faces, visual=visual, process=False), geom_name=f"part{texture}")
+        scene.add_geometry(
+            trimesh.Trimesh(house.vertices_m[used], faces, visual=visual, process=False), geom_name=f"part{texture}"
+        )
     return bytes(scene.export(file_type="glb", include_normals=False))
 
 
@@ -112,6 +114,8 @@ def scene_files(house: House) -> dict[str, bytes]:
     ]
     return {
         ".basis.glb": _glb(house, house.uv, house.colours, [_as_jpeg(pixels) for pixels in house.textures]),
-        ".semantic.glb": _glb(house, swatch_uv, palette[house.instance_ids], [Image.fromarray(swatches)] * len(house.textures)),
+        ".semantic.glb": _glb(
+            house, swatch_uv, palette[house.instance_ids], [Image.fromarray(swatches)] * len(house.textures)
+        ),
         ".semantic.txt": "\n".join([ANNOTATION_HEADER, *lines, ""]).encode(),
     }

@@ -58,7 +58,9 @@ class Room:
         (x0, y0), (x1, y1) = self.low_m, self.high_m
         corners = np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
         sides = np.roll(corners, -1, axis=0) - corners
-        self.walls = [Wall(at, np.sign(side), float(np.abs(side).sum())) for at, side in zip(corners, sides, strict=True)]
+        self.walls = [
+            Wall(at, np.sign(side), float(np.abs(side).sum())) for at, side in zip(corners, sides, strict=True)
+        ]
 
 
 def _contact(a: Rect, b: Rect) -> tuple[int, int, int]:
@@ -97,7 +99,12 @@ def _add_door(d: Designer, a: Room, b: Room) -> None:
     span_m = (high - low) * _GRID_M - 2 * HALF_WALL_M - 0.16
     width_m = min(d.size(1.1, 1.8) if a.kind in _SHARED and b.kind in _SHARED else d.size(0.9, 1.0), span_m)
     # Doors near a corner leave longer walls for furniture.
-    start_m = low * _GRID_M + HALF_WALL_M + 0.08 + (span_m - width_m) * d.pick([d.size(0, 0.15), d.size(0.85, 1), d.size(0, 1)])
+    start_m = (
+        low * _GRID_M
+        + HALF_WALL_M
+        + 0.08
+        + (span_m - width_m) * d.pick([d.size(0, 0.15), d.size(0.85, 1), d.size(0, 1)])
+    )
     for side in (a.walls[wall], b.walls[(wall + 2) % 4]):
         first, second = sorted(abs(end - side.start_m[wall % 2]) for end in (start_m, start_m + width_m))
         side.doors_m.append((first, second))

@@ -10,7 +10,9 @@ from habitat_heightnav.houses.placing import Placed
 _CELL_M = 0.05
 
 
-def light_room(d: Designer, room: Room, placed: list[Placed], vertices_m: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def light_room(
+    d: Designer, room: Room, placed: list[Placed], vertices_m: np.ndarray, normals: np.ndarray
+) -> np.ndarray:
     """The light at each vertex, (N, 3), from the lamp, the windows and the room at large, less soft shadows."""
     brightness = np.full(len(vertices_m), d.size(0.5, 0.62)) + 0.06 * normals[:, 2] + 0.04 * normals[:, 0]
     sources = [(np.append((room.low_m + room.high_m) / 2, 1.9), d.size(0.4, 0.6))]

@@ -98,12 +98,19 @@ class Placer:
         self.placed.append(placed)
         return placed
 
-    def at_wall(self, piece: Piece, wall: Wall, along_m: float, lift_m: float = 0.0, approach: bool = False) -> Placed | None:
+    def at_wall(
+        self, piece: Piece, wall: Wall, along_m: float, lift_m: float = 0.0, approach: bool = False
+    ) -> Placed | None:
         gap_m = 0.003 if lift_m else 0.02
         return self.put(piece, (*wall.point_m(along_m, gap_m - piece.bounds_m()[0, 1]), lift_m), wall.yaw_rad, approach)
 
     def against_wall(
-        self, role: str, lift_m: float = 0.0, approach: bool = False, walls: Sequence[Wall] | None = None, margin_m: float = 0.02
+        self,
+        role: str,
+        lift_m: float = 0.0,
+        approach: bool = False,
+        walls: Sequence[Wall] | None = None,
+        margin_m: float = 0.02,
     ) -> Placed | None:
         """Anywhere along the walls, at least `margin_m` from the corners."""
         piece, walls = self.d.make(role), self.room.walls if walls is None else walls

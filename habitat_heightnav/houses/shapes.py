@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
-Vector = Sequence[float]
+Vector = Sequence[float] | np.ndarray
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,13 @@ class Piece:
         return np.array([vertices_m.min(0), vertices_m.max(0)])
 
     def box(
-        self, finish: Finish, size_m: Vector, at_m: Vector = (0, 0, 0), r: float = 0.0, lean: float = 0.0, yaw: float = 0.0
+        self,
+        finish: Finish,
+        size_m: Vector,
+        at_m: Vector = (0, 0, 0),
+        r: float = 0.0,
+        lean: float = 0.0,
+        yaw: float = 0.0,
     ) -> None:
         """A box whose base is centred at `at_m`, with its edges rounded to radius `r`."""
         half = np.array(size_m) / 2
@@ -125,18 +132,22 @@ class Piece:
         radius, z = np.array(profile_m, float).T[:, :, None]
         self.sheet(finish, np.stack([radius * x, radius * y * stretch, z + 0 * x], axis=-1) + at_m)
 
-    def drum(self, finish: Finish, radius_m: float, height_m: float, at_m: Vector = (0, 0, 0), stretch: float = 1.0) -> None:
+    def drum(
+        self, finish: Finish, radius_m: float, height_m: float, at_m: Vector = (0, 0, 0), stretch: float = 1.0
+    ) -> None:
         bevel = min(0.012, height_m / 3, radius_m / 3)
         side = [(radius_m - bevel, 0), (radius_m, bevel), (radius_m, height_m - bevel), (radius_m - bevel, height_m)]
         self.lathe(finish, [(0, 0), *side, (0, height_m)], at_m, stretch, 20 if radius_m > 0.2 else 12)
 
     def ball(self, finish: Finish, radius_m: float, centre_m: Vector, squash: float = 1.0) -> None:
         angles = np.linspace(-math.pi / 2, math.pi / 2, 8)
-        self.lathe(finish, [(radius_m * math.cos(a), squash * radius_m * math.sin(a)) for a in angles], centre_m, sides=10)
+        self.lathe(
+            finish, [(radius_m * math.cos(a), squash * radius_m * math.sin(a)) for a in angles], centre_m, sides=10
+        )
 
     def rod(self, finish: Finish, radius_m: float, *points_m: Vector, taper: float = 1.0, capped: bool = False) -> None:
         """Straight tubes from each point to the next."""
-        for start, end in zip(points_m, points_m[1:], strict=False):
+        for start, end in pairwise(points_m):
             dx, dy, dz = (b - a for a, b in zip(start, end, strict=True))
             length_m = math.hypot(dx, dy, dz)
             if capped:
@@ -147,7 +158,13 @@ class Piece:
             self.parts[-1] = self.parts[-1].moved(turn, start)
 
     def legs(
-        self, finish: Finish, width_m: float, depth_m: float, height_m: float, thick_m: float = 0.04, splay_m: float = 0.0
+        self,
+        finish: Finish,
+        width_m: float,
+        depth_m: float,
+        height_m: float,
+        thick_m: float = 0.04,
+        splay_m: float = 0.0,
     ) -> None:
         """Four legs inside the corners of a rectangle: square, or round and tapering if they splay."""
         for sx, sy in ((-1, -1), (-1, 1), (1, -1), (1, 1)):

@@ -15,9 +15,13 @@ def _wall(wall: Wall, paint: Finish, trim: Finish, ceiling_m: float) -> list[Pie
     face, frames = Piece("wall"), []
 
     def stretch(start_m: float, end_m: float, low_m: float) -> None:
-        face.panel(paint, (*wall.point_m(end_m), low_m), (*wall.along * (start_m - end_m), 0), (0, 0, ceiling_m - low_m))
+        face.panel(
+            paint, (*wall.point_m(end_m), low_m), (*wall.along * (start_m - end_m), 0), (0, 0, ceiling_m - low_m)
+        )
         if not low_m:
-            face.box(trim, (end_m - start_m, 0.014, 0.09), (*wall.point_m((start_m + end_m) / 2, 0.007), 0), yaw=wall.yaw_rad)
+            face.box(
+                trim, (end_m - start_m, 0.014, 0.09), (*wall.point_m((start_m + end_m) / 2, 0.007), 0), yaw=wall.yaw_rad
+            )
 
     reached_m = 0.0
     for start_m, end_m in sorted(wall.doors_m):

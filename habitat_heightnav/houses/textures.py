@@ -15,7 +15,9 @@ def _noise(rng: np.random.Generator, rows: int, columns: int | None = None) -> n
     return cv2.resize(coarse, (3 * _SIDE, 3 * _SIDE), interpolation=cv2.INTER_CUBIC)[_SIDE:-_SIDE, _SIDE:-_SIDE]
 
 
-def _courses(rng: np.random.Generator, rows: int, columns: int, stagger: float, variation: float, joint: float) -> np.ndarray:
+def _courses(
+    rng: np.random.Generator, rows: int, columns: int, stagger: float, variation: float, joint: float
+) -> np.ndarray:
     """Planks, tiles or bricks, each with a tone of its own."""
     y, x = np.mgrid[:_SIDE, :_SIDE] / _SIDE
     row = (y * rows).astype(int)

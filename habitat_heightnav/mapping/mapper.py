@@ -23,7 +23,9 @@ def _sampling(camera: Camera) -> tuple[slice, Rays, float]:
     """Which rows and columns are used, their rays, and how far from the robot a point can land."""
     stride = max(camera.width_px // _SAMPLED_COLUMNS, 1)
     pixels = slice(stride // 2, None, stride)
-    u, v = ((np.arange(size)[pixels] - (size - 1) / 2) / camera.focal_px for size in (camera.width_px, camera.height_px))
+    u, v = (
+        (np.arange(size)[pixels] - (size - 1) / 2) / camera.focal_px for size in (camera.width_px, camera.height_px)
+    )
     rays = make_rays(u, v, camera.pitch_rad)
     return pixels, rays, float(np.hypot(rays.ahead, rays.left).max() * camera.max_depth_m)
 
@@ -42,7 +44,9 @@ class Mapper:
         pixels, rays, range_m = _sampling(camera)
         m.cover(pose, range_m + 1)
         row, column = m.to_cell(pose.xy_m)
-        at = Viewpoint(*map(float, (row, column, pose.yaw_rad, camera.height_m, camera.min_depth_m, camera.max_depth_m)))
+        at = Viewpoint(
+            *map(float, (row, column, pose.yaw_rad, camera.height_m, camera.min_depth_m, camera.max_depth_m))
+        )
         depth_m = np.ascontiguousarray(frame.depth_m[pixels, pixels], np.float32)
         band_m = self.body.max_climb_m + 0.01, self.body.height_m + _HEADROOM_M
         add_geometry(depth_m, rays, at, *band_m, m.obstacle, m.suspect, m.explored, m.floor_seen)

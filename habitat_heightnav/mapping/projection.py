@@ -10,6 +10,7 @@ from habitat_heightnav.mapping.semantic_map import CELL_M
 
 _SECTOR_RAD = math.radians(0.75)
 _SECTORS = round(math.tau / _SECTOR_RAD)
+_HOLE_SHARE = 0.2  # Fewer zeros than this in a sector are holes, since anything that near would hide more.
 _SUSPECT_SHARE = 0.85  # Of the least depth: where a surface that is too near to measure is assumed to be.
 
 
@@ -56,16 +57,15 @@ def add_geometry(
     """Mark the points between two heights as obstacles, then sweep each sector of azimuth up to its nearest one."""
     cos, sin = math.cos(at.yaw_rad), math.sin(at.yaw_rad)
     blocked_m, seen_m = np.full(_SECTORS, np.inf), np.zeros(_SECTORS)
-    too_near_m, floor_from_m = np.full(_SECTORS, np.inf), np.full(_SECTORS, np.inf)
+    near_m, near_votes, floor_from_m = np.zeros(_SECTORS), np.zeros(_SECTORS), np.full(_SECTORS, np.inf)
     for v in range(depth_m.shape[0]):
         for u in range(depth_m.shape[1]):
             depth, up, sector = depth_m[v, u], rays.up[v, u], rays.sector[v, u]
             spread = math.sqrt(rays.ahead[v, u] ** 2 + rays.left[v, u] ** 2)
-            if depth == 0:
-                # Above the horizon this is usually a hole, and on a steep ray it is the floor.
-                if up < 0 and low_m < at.height_m + up * at.min_depth_m < high_m:
-                    too_near_m[sector] = min(too_near_m[sector], spread * at.min_depth_m)
-                continue
+            # Above the horizon a 0 is usually a hole, and on a steep ray it is the floor.
+            if up < 0 and low_m < at.height_m + up * at.min_depth_m < high_m:
+                near_votes[sector] += (depth == 0) - _HOLE_SHARE
+                near_m[sector] = spread * at.min_depth_m
             if not depth > 0:
                 continue
             in_range = depth <= at.max_depth_m
@@ -84,12 +84,12 @@ def add_geometry(
                     blocked_m[sector] = min(blocked_m[sector], spread * depth)
     for sector in range(_SECTORS):
         ahead, left = math.cos(sector * _SECTOR_RAD), math.sin(sector * _SECTOR_RAD)
-        if too_near_m[sector] < np.inf:
+        if near_votes[sector] > 0:
             known = False
-            for distance_m in np.arange(CELL_M, too_near_m[sector] + 2 * CELL_M, CELL_M / 2):
+            for distance_m in np.arange(CELL_M, near_m[sector] + 2 * CELL_M, CELL_M / 2):
                 known |= obstacle[_cell(at, cos, sin, ahead * distance_m, left * distance_m)]
             if not known:
-                distance_m = _SUSPECT_SHARE * too_near_m[sector]
+                distance_m = _SUSPECT_SHARE * near_m[sector]
                 suspect[_cell(at, cos, sin, ahead * distance_m, left * distance_m)] = True
             continue
         for step in range(int(min(blocked_m[sector], seen_m[sector]) / (0.7 * CELL_M))):

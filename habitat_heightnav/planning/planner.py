@@ -24,7 +24,9 @@ _COLLISION_REPEATS = 100
 class Costs:
     """What it costs to cross each cell of a grid. Layers are (R, C) bool; unknown cells count as free."""
 
-    def __init__(self, obstacle: np.ndarray, suspect: np.ndarray, floor_seen: np.ndarray, cell_m: float, body: Body) -> None:
+    def __init__(
+        self, obstacle: np.ndarray, suspect: np.ndarray, floor_seen: np.ndarray, cell_m: float, body: Body
+    ) -> None:
         self.cell_m = cell_m
         self.room_m = cv2.distanceTransform((~(obstacle | suspect)).view(np.uint8), cv2.DIST_L2, 5) * np.float32(cell_m)
         room_cm = cv2.convertScaleAbs(self.room_m, alpha=100)
@@ -36,7 +38,9 @@ class Costs:
 
 
 @njit(cache=True)
-def _step_value_m(per_cell: np.ndarray, field_m: np.ndarray, row: float, column: float, yaw_rad: float, cells: float) -> float:
+def _step_value_m(
+    per_cell: np.ndarray, field_m: np.ndarray, row: float, column: float, yaw_rad: float, cells: float
+) -> float:
     """The cost of one step of that many cells, plus the cost that remains after it."""
     samples, value_m = 5, 0.0
     stride = cells / samples
@@ -47,7 +51,7 @@ def _step_value_m(per_cell: np.ndarray, field_m: np.ndarray, row: float, column:
 
 
 class Planner:
-    """Repeating a step, or turning back again, costs more each time, which breaks cycles. A collision costs far more."""
+    """Repeating a step, or turning back again, costs more each time, which breaks cycles; a collision far more."""
 
     def __init__(self, body: Body) -> None:
         self._body, self._turns = body, body.turns
@@ -82,7 +86,9 @@ class Planner:
             return None
         value_m, turns = min(
             (
-                _step_value_m(per_cell, field_m, *cell, pose.yaw_rad + turns * body.turn_rad, body.step_m / costs.cell_m)
+                _step_value_m(
+                    per_cell, field_m, *cell, pose.yaw_rad + turns * body.turn_rad, body.step_m / costs.cell_m
+                )
                 + abs(turns) * _TURN_COST_M
                 + (turns * self._last_turns < 0) * self._reversals * _REPEAT_COST_M
                 + self._repeats[self._step_key(pose, turns)] * _REPEAT_COST_M,

@@ -29,7 +29,8 @@ DEFAULT_CONFIG = "heightnav/objectnav"
 RIG_SENSORS = {"rgb": "rgb_sensor", "depth": "depth_sensor", "semantic": "semantic_sensor"}
 _WITH_OWN_YAML = {"segmenter": set[str](), "policy": {"oracle"}}
 _CAMERA_RANGES = {
-    "height_m": (0.05, 2.4), "pitch_deg": (-90, 90), "hfov_deg": (10, 150), "width_px": (16, 4096), "height_px": (16, 4096),
+    "height_m": (0.05, 2.4), "pitch_deg": (-90, 90), "hfov_deg": (10, 150),
+    "width_px": (16, 4096), "height_px": (16, 4096),
 }  # fmt: skip
 
 
@@ -81,7 +82,9 @@ class _OnTheRig:
     height: int = II("heightnav.camera.height_px")
     hfov: float = II("heightnav.camera.hfov_deg")
     position: list[float] = field(default_factory=lambda: [0.0, II("heightnav.camera.height_m"), 0.0])
-    orientation: list[float] = field(default_factory=lambda: [II("heightnav_radians:${heightnav.camera.pitch_deg}"), 0.0, 0.0])
+    orientation: list[float] = field(
+        default_factory=lambda: [II("heightnav_radians:${heightnav.camera.pitch_deg}"), 0.0, 0.0]
+    )
 
 
 @dataclass
@@ -113,7 +116,11 @@ def _register() -> None:
     OmegaConf.register_new_resolver("heightnav_run_name", run_name)
     store = ConfigStore.instance()
     store.store("schema", HeightnavConfig, group="heightnav", package="heightnav")
-    rig = {"rgb_sensor": RigRGBSensorConfig, "depth_sensor": RigDepthSensorConfig, "semantic_sensor": RigSemanticSensorConfig}
+    rig = {
+        "rgb_sensor": RigRGBSensorConfig,
+        "depth_sensor": RigDepthSensorConfig,
+        "semantic_sensor": RigSemanticSensorConfig,
+    }
     store.store("rig", rig, group="heightnav", package="habitat.simulator.agents.main_agent.sim_sensors")
     store.store("semantic_map_sensor", SemanticMapSensorConfig, group="habitat/task/lab_sensors")
     for kind in ("segmenter", "policy"):
@@ -147,7 +154,9 @@ def settings_of(section: DictConfig) -> DictConfig:
 
 def body_of(simulator: DictConfig) -> Body:
     agent = get_agent_config(simulator)
-    return Body(agent.height, agent.radius, agent.max_climb, simulator.forward_step_size, math.radians(simulator.turn_angle))
+    return Body(
+        agent.height, agent.radius, agent.max_climb, simulator.forward_step_size, math.radians(simulator.turn_angle)
+    )
 
 
 def check_camera(camera: DictConfig, simulator: DictConfig) -> None:

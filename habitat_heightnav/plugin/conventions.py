@@ -40,7 +40,9 @@ def turn(yaw_rad: float = 0.0, pitch_rad: float = 0.0) -> Any:
 def in_episode_frame(episode: Any, position: Vector) -> tuple[float, float]:
     """A position of the scene in the frame of the agent's poses, which begins where and how the episode does."""
     x, y, z, w = episode.start_rotation
-    start = Pose(*from_habitat(episode.start_position)[:2], yaw_and_pitch(quaternion.quaternion(w, x, y, z).normalized())[0])
+    start = Pose(
+        *from_habitat(episode.start_position)[:2], yaw_and_pitch(quaternion.quaternion(w, x, y, z).normalized())[0]
+    )
     xy_m = from_habitat(position)[:2]
     return Pose(yaw_rad=start.bearing_to(xy_m)).ahead(math.dist(start.xy_m, xy_m)).xy_m
 
@@ -51,7 +53,9 @@ def _depth_in_metres(depth: np.ndarray, low: float, high: float, offset_m: float
     for v in range(depth.shape[0]):
         for u in range(depth.shape[1]):
             value = depth[v, u]
-            metres[v, u] = np.float32(0) if value <= low else np.float32(np.inf) if value >= high else offset_m + scale_m * value
+            metres[v, u] = (
+                np.float32(0) if value <= low else np.float32(np.inf) if value >= high else offset_m + scale_m * value
+            )
     return metres
 
 
@@ -61,7 +65,9 @@ class FrameReader:
     def __init__(self, simulator: DictConfig) -> None:
         depth = get_agent_config(simulator).sim_sensors.depth_sensor
         self._range_m = low_m, high_m = depth.min_depth, depth.max_depth
-        self._coding = np.float32([0, 1, low_m, high_m - low_m] if depth.normalize_depth else [low_m, high_m, 0, 1])
+        self._coding = np.array(
+            [0, 1, low_m, high_m - low_m] if depth.normalize_depth else [low_m, high_m, 0, 1], np.float32
+        )
 
     def __call__(self, observations: Mapping[str, np.ndarray]) -> Frame:
         rgb, gps = observations["rgb"], observations["gps"]

@@ -62,6 +62,8 @@ class HeightObjectNavDataset(ObjectNavDatasetV1):
         try:
             super()._load_from_file(fname, scenes_dir)
         except FileNotFoundError as error:
-            raise HeightnavError(f"the episode file {fname} is missing; check habitat.dataset.data_path and split") from error
+            raise HeightnavError(
+                f"the episode file {fname} is missing; check habitat.dataset.data_path and split"
+            ) from error
         except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError) as error:
             raise HeightnavError(f"the episode file {fname} is truncated or not ObjectNav-v1 ({error!r})") from error

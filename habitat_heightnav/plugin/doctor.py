@@ -47,7 +47,7 @@ def _annotations(config: DictConfig, episodes: plans.EpisodeList, needed: bool) 
             goals = {n for e in episodes.episodes.values() if e.scene_id == str(scene) for n in goal_instance_ids(e)}
             if unlisted := goals - {instance.id for instance in read_instances(files[1])}:
                 raise HeightnavError(
-                    f"goal object {min(unlisted)} is not in {files[1]}; use the annotations that the episodes were made from"
+                    f"goal object {min(unlisted)} is not in {files[1]}; these episodes need other annotations"
                 )
     return f"{len(episodes.scenes())} scenes are whole, {annotated} with annotations in the HM3D layout"
 
@@ -69,20 +69,36 @@ def _try_episodes(plan: plans.Plan, seconds: float) -> Iterator[Finding]:
             if "excluded" in info:
                 excluded.append(f"{play}: {info['excluded']}")
                 continue
-            seen.append((np.ptp(observations["rgb"]) > 0, np.ptp(observations["depth"]) > 0, observations["semantic"].any()))
+            seen.append(
+                (np.ptp(observations["rgb"]) > 0, np.ptp(observations["depth"]) > 0, observations["semantic"].any())
+            )
             play.act(observations)
     if not seen:
-        yield Finding("reachability", "FAULT", f"{excluded[0]}, like all tried; check that the episodes belong to these scenes")
+        yield Finding(
+            "reachability", "FAULT", f"{excluded[0]}, like all tried; check that the episodes belong to these scenes"
+        )
         return
     colour, depth, instances = np.any(seen, axis=0)
     if not (colour and depth):
-        yield Finding("renderer", "FAULT", "every image is blank; check the GPU driver, and the scene config's `up` axis")
+        yield Finding(
+            "renderer", "FAULT", "every image is blank; check the GPU driver, and the scene config's `up` axis"
+        )
     elif not instances and uses_ground_truth(plan.segmenter):
-        yield Finding("renderer", "FAULT", "every semantic image is zero; the colours in .semantic.glb must be those of .semantic.txt")
+        yield Finding(
+            "renderer",
+            "FAULT",
+            "every semantic image is zero; the colours in .semantic.glb must be those of .semantic.txt",
+        )
     else:
-        yield Finding("renderer", "ok", f"colour and depth at {plan.config.heightnav.camera.height_m:g} m; the agent acts on them")
+        yield Finding(
+            "renderer", "ok", f"colour and depth at {plan.config.heightnav.camera.height_m:g} m; the agent acts on them"
+        )
     tried = f"{len(seen)} of {len(seen) + len(excluded)} episodes tried can be scored"
-    yield Finding("reachability", "note", f"{tried}; a run will exclude {excluded[0]}") if excluded else Finding("reachability", "ok", tried)
+    yield (
+        Finding("reachability", "note", f"{tried}; a run will exclude {excluded[0]}")
+        if excluded
+        else Finding("reachability", "ok", tried)
+    )
 
 
 def try_episodes(plan: plans.Plan, seconds: float) -> Iterator[Finding]:
@@ -107,7 +123,9 @@ def examine(config: DictConfig, seconds: float = 25.0, known: plans.EpisodeList 
     def weights() -> str:
         loaded["segmenter"] = make_segmenter(config.heightnav)
         hashes = plans.weight_hashes(loaded["segmenter"])
-        return f"{name} loads" + (f", from {', '.join(digest[:12] for digest in hashes)}" if hashes else " and names no files")
+        return f"{name} loads" + (
+            f", from {', '.join(digest[:12] for digest in hashes)}" if hashes else " and names no files"
+        )
 
     def categories() -> str:
         plans.check_categories(loaded["episodes"], loaded["segmenter"], name)

@@ -53,7 +53,9 @@ class _Agent:
 
     def __init__(self, sensors: SensorSuite) -> None:
         self._configured = {
-            uuid: _State(np.array(sensor.config.position), turn(sensor.config.orientation[1], sensor.config.orientation[0]))
+            uuid: _State(
+                np.array(sensor.config.position), turn(sensor.config.orientation[1], sensor.config.orientation[0])
+            )
             for uuid, sensor in sensors.sensors.items()
         }
         self._mounts = dict(self._configured)
@@ -102,7 +104,7 @@ class EmbeddedSim(Simulator):
         check_supported(config)
         sensors = get_agent_config(config).sim_sensors.values()
         self._sensor_suite = SensorSuite(registry.get_sensor(sensor.type)(sensor) for sensor in sensors)
-        self._optics = {
+        self._optics: dict[str, tuple[float, int, int]] = {
             uuid: (math.radians(sensor.config.hfov), sensor.config.width, sensor.config.height)
             for uuid, sensor in self._sensor_suite.sensors.items()
         }
@@ -173,15 +175,21 @@ class EmbeddedSim(Simulator):
 
     def get_sensor_observations(self) -> dict[str, np.ndarray]:
         renderer = self._scene.renderer
-        draw = {SensorTypes.COLOR: renderer.colour, SensorTypes.DEPTH: renderer.depth_m, SensorTypes.SEMANTIC: renderer.instance_ids}
-        return {
-            uuid: draw[self._sensor_suite.get(uuid).sensor_type](
-                Lens(from_habitat(state.position), *yaw_and_pitch(state.rotation), *self._optics[uuid])
-            )
-            for uuid, state in self._agent.state.sensor_states.items()
+        draw = {
+            SensorTypes.COLOR: renderer.colour,
+            SensorTypes.DEPTH: renderer.depth_m,
+            SensorTypes.SEMANTIC: renderer.instance_ids,
         }
+        images = {}
+        for uuid, state in self._agent.state.sensor_states.items():
+            yaw_rad, pitch_rad = yaw_and_pitch(state.rotation)
+            lens = Lens(from_habitat(state.position), yaw_rad, pitch_rad, *self._optics[uuid])
+            images[uuid] = draw[self._sensor_suite.get(uuid).sensor_type](lens)
+        return images
 
-    def get_observations_at(self, position: Any = None, rotation: Any = None, keep_agent_at_new_pose: bool = False) -> Any:
+    def get_observations_at(
+        self, position: Any = None, rotation: Any = None, keep_agent_at_new_pose: bool = False
+    ) -> Any:
         before = self._agent.get_state()
         if position is not None and rotation is not None:
             self.set_agent_state(position, rotation, reset_sensors=False)
@@ -208,7 +216,9 @@ class EmbeddedSim(Simulator):
     def semantic_annotations(self) -> SimpleNamespace:
         """`objects[id]` has the `semantic_id` and `category.name()` of an instance, or is None."""
         named = {
-            instance.id: SimpleNamespace(semantic_id=instance.id, category=SimpleNamespace(name=partial(str, instance.name)))
+            instance.id: SimpleNamespace(
+                semantic_id=instance.id, category=SimpleNamespace(name=partial(str, instance.name))
+            )
             for instance in self._scene.instances
         }
         return SimpleNamespace(objects=[named.get(number) for number in range(max(named, default=-1) + 1)])

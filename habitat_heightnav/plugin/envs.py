@@ -86,8 +86,12 @@ def single_env(plan: Plan) -> Iterator[Callable[[object, Any], tuple[Any, dict[s
 
 
 class EpisodeEnvFactory(VectorEnvFactory):
-    def construct_envs(self, config: DictConfig, workers_ignore_signals: bool = False, **kwargs: Any) -> habitat.VectorEnv:
+    def construct_envs(
+        self, config: DictConfig, workers_ignore_signals: bool = False, **kwargs: Any
+    ) -> habitat.VectorEnv:
         with exit_on_error():
             plan = make_plan(config)
             Run.resume(plan.folder, plan.manifest)
-        return _start_envs(plan, min(config.habitat_baselines.num_environments, len(plan.episodes.episodes)), workers_ignore_signals)
+        return _start_envs(
+            plan, min(config.habitat_baselines.num_environments, len(plan.episodes.episodes)), workers_ignore_signals
+        )

@@ -29,7 +29,9 @@ _LENS_TOLERANCE_M = 0.005
 class _Evaluation:
     """Takes the envs in turn, so that each renders while the agents of the others think."""
 
-    def __init__(self, plan: Plan, run: Run, envs: Any, policy: HeightnavPolicy, asked: DictConfig, writer: Any) -> None:
+    def __init__(
+        self, plan: Plan, run: Run, envs: Any, policy: HeightnavPolicy, asked: DictConfig, writer: Any
+    ) -> None:
         self._plan, self._run, self._envs, self._policy, self._writer = plan, run, envs, policy, writer
         self._asked_camera, self._baselines = asked.heightnav.camera, asked.habitat_baselines
         self._makes_videos = bool(self._baselines.eval.video_option)
@@ -78,11 +80,16 @@ class _Evaluation:
             row = {**play.identity, **info["outcome"], "steps": len(play.actions), "actions": play.actions}
             self._check_lens(play, row)
             if row["key"] in self._run.keys[:_PICTURED_EPISODES]:
-                write_atomically(self._run.picture_path(row["key"]), imageio.imwrite("<bytes>", play.map_picture(), extension=".png"))
+                write_atomically(
+                    self._run.picture_path(row["key"]), imageio.imwrite("<bytes>", play.map_picture(), extension=".png")
+                )
             self._save_video(self._frames.pop(env_id, []), row)
             self._run.add(row, play.seconds())
             rows = self._run.rows()
-            means = {name: f"{sum(row[key] for row in rows) / len(rows):.3f}" for name, key in (("SR", "success"), ("SPL", "spl"))}
+            means = {
+                name: f"{sum(row[key] for row in rows) / len(rows):.3f}"
+                for name, key in (("SR", "success"), ("SPL", "spl"))
+            }
             self._progress.set_postfix(means, refresh=False)
         self._progress.update()
 
@@ -137,7 +144,9 @@ class HeightnavEvaluator(Evaluator):
     ) -> None:
         with exit_on_error():
             if not hasattr(envs, "plan") or not isinstance(agent.actor_critic, HeightnavPolicy):
-                raise HeightnavError("HeightnavEvaluator needs the vector_env_factory and rl.agent of heightnav/objectnav")
+                raise HeightnavError(
+                    "HeightnavEvaluator needs the vector_env_factory and rl.agent of heightnav/objectnav"
+                )
             plan, shard = envs.plan, parse_shard(config.heightnav.shard)
             agent.actor_critic.use_segmenter(plan.segmenter)
             try:

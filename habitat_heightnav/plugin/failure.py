@@ -50,7 +50,9 @@ class HeightnavFailure(Measure):
         # The action answers the frame before this one.
         visible = self._goal_pixels.mean() >= _IN_VIEW_SHARE
         self._in_view |= visible
-        self._detected |= (self._goal_pixels & action["detected_target"]).any() if "detected_target" in action else visible
+        self._detected |= (
+            (self._goal_pixels & action["detected_target"]).any() if "detected_target" in action else visible
+        )
         self._observe(episode, observations)
         ended = task.is_stop_called or len(self._path) > task.max_steps > 0
         if ended and not task.measurements.measures["success"].get_metric():

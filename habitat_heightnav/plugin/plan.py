@@ -44,7 +44,7 @@ def episode_key(episode: Any) -> str:
 
 
 def choose_episodes(episodes: list[Any], count: int) -> dict[str, Any]:
-    """By key: one from each scene in turn, in an order that only the keys decide. A shorter list starts a longer one."""
+    """One from each scene in turn, in an order that only their keys decide. A shorter list starts a longer one."""
     by_scene: dict[str, list[tuple[str, Any]]] = defaultdict(list)
     for key, episode in sorted({episode_key(episode): episode for episode in reversed(episodes)}.items()):
         by_scene[episode.scene_id].append((key, episode))
@@ -181,7 +181,10 @@ def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter) -
         "weights": weight_hashes(segmenter),
         "thresholds": {name: float(value) for name, value in getattr(segmenter, "thresholds", {}).items()},
         "versions": versions,
-        "environment": {"python": platform.python_version(), **{name: metadata.version(name) for name in ("numpy", "numba", "torch")}},
+        "environment": {
+            "python": platform.python_version(),
+            **{name: metadata.version(name) for name in ("numpy", "numba", "torch")},
+        },
         "config": stored,
     }
 

@@ -65,7 +65,11 @@ class Play:
         self._simulator_s += seconds
 
     def seconds(self) -> dict[str, float]:
-        stages = {**self._agent.core.seconds, "simulator": self._simulator_s, "total": self._simulator_s + self._agent_s}
+        stages = {
+            **self._agent.core.seconds,
+            "simulator": self._simulator_s,
+            "total": self._simulator_s + self._agent_s,
+        }
         return {stage: round(seconds, 5) for stage, seconds in stages.items()}
 
     def map_picture(self) -> np.ndarray:

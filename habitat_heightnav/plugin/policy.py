@@ -79,7 +79,9 @@ class HeightnavPolicy(Policy):
         self._new_ids = itertools.count(1)
 
     @classmethod
-    def from_config(cls, config: DictConfig, observation_space: Any, action_space: Any, **kwargs: Any) -> "HeightnavPolicy":
+    def from_config(
+        cls, config: DictConfig, observation_space: Any, action_space: Any, **kwargs: Any
+    ) -> "HeightnavPolicy":
         return cls(config, action_space)
 
     def agent(self, env_id: int) -> HabitatAgent:
@@ -93,14 +95,18 @@ class HeightnavPolicy(Policy):
         """Share one that is loaded already."""
         self._segmenter = segmenter
 
-    def act(self, observations: Any, rnn_hidden_states: Any, prev_actions: Any, masks: Any, deterministic: bool = False) -> Any:
+    def act(
+        self, observations: Any, rnn_hidden_states: Any, prev_actions: Any, masks: Any, deterministic: bool = False
+    ) -> Any:
         env_ids = [int(state) or next(self._new_ids) for state in rnn_hidden_states]
         actions = []
         for row, env_id in enumerate(env_ids):
             agent = self.agent(env_id)
             if not masks[row]:
                 agent.reset(self._config.habitat.seed)
-            actions.append([agent.act({key: value[row].cpu().numpy() for key, value in observations.items()})["action"]])
+            actions.append(
+                [agent.act({key: value[row].cpu().numpy() for key, value in observations.items()})["action"]]
+            )
         return PolicyActionData(rnn_hidden_states.new_tensor(env_ids)[:, None], torch.tensor(actions))
 
 

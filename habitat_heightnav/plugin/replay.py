@@ -1,9 +1,10 @@
 """Videos of stored episodes. The stored actions are taken again, while the agent watches and builds its map."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import Any
 
 import imageio.v2 as imageio
 import numpy as np
@@ -21,7 +22,7 @@ from habitat_heightnav.results.store import Row, Run
 _FPS = 8
 
 
-def _frames(run: Run, row: Row, overrides: list[str], stacked: bool) -> Iterator[np.ndarray]:
+def _frames(run: Run, row: Row, overrides: list[str], stacked: bool) -> Generator[np.ndarray, None, None]:
     config = OmegaConf.create(run.manifest["config"])
     config.merge_with_dotlist(["heightnav.label=''"])
     for override in overrides:
@@ -53,10 +54,13 @@ def write_replay(runs: list[Run], rows: list[Row], path: Path, overrides: list[s
     partial = path.with_name(f".partial-{path.name}")
     with ExitStack() as stack:
         stack.callback(partial.unlink, missing_ok=True)
-        columns = [stack.enter_context(closing(_frames(run, row, overrides, len(runs) > 1))) for run, row in zip(runs, rows, strict=True)]  # type: ignore[type-var]
+        columns = [
+            stack.enter_context(closing(_frames(run, row, overrides, len(runs) > 1)))
+            for run, row in zip(runs, rows, strict=True)
+        ]
         with imageio.get_writer(partial, fps=_FPS) as video:
-            shown = [None] * len(runs)
+            shown: list[Any] = [None] * len(runs)
             for frames in itertools.chain(itertools.zip_longest(*columns), [[None] * len(runs)] * 2 * _FPS):
                 shown = [old if new is None else new for old, new in zip(shown, frames, strict=True)]
-                video.append_data(np.hstack(shown))  # type: ignore[arg-type, attr-defined]
+                video.append_data(np.hstack(shown))  # type: ignore[attr-defined]
         partial.replace(path)

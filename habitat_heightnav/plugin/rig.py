@@ -15,7 +15,7 @@ _FLOOR_RANGE_M = (-0.5, 0.12)  # Where the floor can lie, from the navmesh.
 
 
 class CameraRig:
-    """A navmesh floats up to 0.2 m above the floor, and Habitat counts sensor heights from it. This corrects for that."""
+    """Corrects for Habitat counting sensor heights from a navmesh that floats up to 0.2 m above the floor."""
 
     def __init__(self, sim: Any, camera: DictConfig) -> None:
         self._sim = sim
@@ -42,12 +42,14 @@ class CameraRig:
     def _mount(self, up_m: float, pitch_rad: float) -> None:
         self._pitch_rad, agent = pitch_rad, self._sim.get_agent(0)
         state = agent.get_state()
-        lens = type(state.sensor_states["depth"])(state.position + np.array([0, up_m, 0]), state.rotation * turn(0, pitch_rad))
+        lens = type(state.sensor_states["depth"])(
+            state.position + np.array([0, up_m, 0]), state.rotation * turn(0, pitch_rad)
+        )
         state.sensor_states = dict.fromkeys(RIG_SENSORS, lens)
         agent.set_state(state, reset_sensors=False, infer_sensor_states=False)
 
     def _floor_from_navmesh_m(self) -> float:
-        """Look straight down. The navmesh runs over low furniture, so take the lowest surface that fills much of the view."""
+        """Look straight down. The navmesh runs over low furniture, so take the lowest large surface."""
         for up_m in (self._probe_m, 0.05):
             self._mount(up_m, -math.pi / 2)
             depth_m = np.asarray(self._sim.get_sensor_observations()["depth"])[::4, ::4].ravel()

@@ -91,7 +91,7 @@ def _checked_runs(sweep: Sweep) -> tuple[list[tuple[list[str], Run]], EpisodeLis
     configs = [(overrides, load_config(sweep.config, overrides)) for overrides in _cells(sweep)]
     for _, config in configs:
         check_settings(config)
-    episodes, cells, tried = EpisodeList.load(configs[0][1]), [], set()
+    episodes, cells, tried = EpisodeList.load(configs[0][1]), [], set[tuple[str, ...]]()
     for overrides, config in configs:
         folder = out / run_name(config)
         with habitat.read_write(config):
@@ -134,7 +134,10 @@ def _end_with(parent: int) -> None:
 
 
 def _run_job(job: _Job, local_parent: int | None) -> None:
-    if local_parent not in (None, os.getpid()):  # A joblib worker: it shares the cores, and would outlive a killed sweep.
+    if local_parent not in (
+        None,
+        os.getpid(),
+    ):  # A joblib worker: it shares the cores, and would outlive a killed sweep.
         threading.Thread(target=_end_with, args=(local_parent,), daemon=True).start()
         cv2.setNumThreads(1)
     GlobalHydra.instance().clear()
@@ -150,7 +153,11 @@ def _run_job(job: _Job, local_parent: int | None) -> None:
 def _launch(jobs: list[_Job], sweep: Sweep, workers: int) -> None:
     settings: dict[str, Any]
     if sweep.launcher == "slurm":
-        launcher, parent, settings = "submitit_slurm", None, {**_SLURM_DEFAULTS, "array_parallelism": workers, **sweep.slurm}
+        launcher, parent, settings = (
+            "submitit_slurm",
+            None,
+            {**_SLURM_DEFAULTS, "array_parallelism": workers, **sweep.slurm},
+        )
     else:
         launcher, parent, settings = "joblib", os.getpid(), {"n_jobs": min(workers, len(jobs)), "batch_size": 1}
     ConfigStore.instance().store("heightnav_sweep", {"job": 0})
@@ -181,7 +188,10 @@ def _progress(runs: list[Run]) -> Iterator[None]:
 
     def watch() -> None:
         total = sum(len(run.keys) for run in watched)
-        with open(os.dup(2), "w") as terminal, tqdm(total=total, initial=done(), unit="episode", smoothing=0, file=terminal) as bar:
+        with (
+            open(os.dup(2), "w") as terminal,
+            tqdm(total=total, initial=done(), unit="episode", smoothing=0, file=terminal) as bar,
+        ):
             ready.set()
             while not stop.wait(1):
                 bar.update(done() - bar.n)
@@ -220,7 +230,9 @@ def run_sweep(sweep: Sweep) -> list[Path]:
             with _progress(runs):
                 _launch(jobs, sweep, workers)
         except SystemExit as error:  # Hydra has printed why.
-            raise HeightnavError("the launcher stopped early. Finished episodes are kept; the same command resumes") from error
+            raise HeightnavError(
+                "the launcher stopped early. Finished episodes are kept; the same command resumes"
+            ) from error
     for job in jobs:
         if job.error_file.exists():
             raise HeightnavError(f"{job.folder.name}: {job.error_file.read_text(encoding='utf-8')} (log: {job.log})")

@@ -38,7 +38,7 @@ class Begin:
 
 
 class EpisodeWorker(gym.Env):
-    """`step` takes `Begin` or an action. Its info has `seconds`, and at an episode's end `outcome`, `excluded` or `error`.
+    """`step` takes `Begin` or an action. Its info has `seconds`, and at the end `outcome`, `excluded` or `error`.
 
     Errors travel as text because an exception would end Habitat's worker loop without a word to its parent.
     """
@@ -91,7 +91,10 @@ class EpisodeWorker(gym.Env):
         if not math.isfinite(scalars["spl"]):
             raise HeightnavError(f"Habitat measured an SPL of {scalars['spl']}")
         return {
-            **{name.removesuffix(".count"): round(value, 6) if math.isfinite(value) else None for name, value in scalars.items()},
+            **{
+                name.removesuffix(".count"): round(value, 6) if math.isfinite(value) else None
+                for name, value in scalars.items()
+            },
             "stopped": bool(env.task.is_stop_called),
             "failure": metrics["failure"] or None,
             **self._lens,

@@ -35,7 +35,9 @@ def check_comparable(runs: list[Run]) -> None:
     for run in runs[1:]:
         for part, what in (("protocol", "protocols"), ("episodes", "episodes")):
             if changed := differences({part: first.manifest[part]}, {part: run.manifest[part]}):
-                raise HeightnavError(f"{first.folder} and {run.folder} have different {what} ({changed}); report them apart")
+                raise HeightnavError(
+                    f"{first.folder} and {run.folder} have different {what} ({changed}); report them apart"
+                )
 
 
 class Cell:
@@ -100,7 +102,9 @@ class Comparison:
     @cached_property
     def episodes(self) -> pd.DataFrame:
         """Every stored row."""
-        return pd.DataFrame([{**row, **identity} for cell in self.cells for identity in [cell.identity] for row in cell.rows])
+        return pd.DataFrame(
+            [{**row, **identity} for cell in self.cells for identity in [cell.identity] for row in cell.rows]
+        )
 
     @cached_property
     def results(self) -> pd.DataFrame:
@@ -108,7 +112,9 @@ class Comparison:
         rows = []
         for cell in self.cells:
             distance_m, stopped = cell.column("distance_to_goal", float), cell.column("stopped", bool)
-            wider = {f"success_at_{r}m": (stopped & (distance_m < r)).mean() if cell.rows else np.nan for r in (0.2, 1.0)}
+            wider = {
+                f"success_at_{r}m": (stopped & (distance_m < r)).mean() if cell.rows else np.nan for r in (0.2, 1.0)
+            }
             counts = {"excluded": len(cell.run.excluded()), "planned": len(cell.run.keys)}
             rows.append({**cell.identity, **cell.scores(), **wider, **counts})
         return pd.DataFrame(rows)
@@ -129,7 +135,9 @@ class Comparison:
         nearest_last = sorted(self.cells, key=lambda cell: -abs(cell.camera[0] - _STANDARD_HEIGHT_M))
         standard = {(cell.method, cell.camera[1:]): cell for cell in nearest_last}
         pairs = [(cell, standard[cell.method, cell.camera[1:]]) for cell in self.cells]
-        return pd.DataFrame({**a.identity, "baseline_height_m": b.camera[0], **a.minus(b)} for a, b in pairs if a is not b)
+        return pd.DataFrame(
+            {**a.identity, "baseline_height_m": b.camera[0], **a.minus(b)} for a, b in pairs if a is not b
+        )
 
     @cached_property
     def goals(self) -> pd.DataFrame:
@@ -169,4 +177,6 @@ def compare(paths: Paths, baseline: str | None = None) -> Comparison:
     if baseline is not None and baseline not in methods:
         raise HeightnavError(f"no method is labelled '{baseline}'; choose from {', '.join(map(repr, methods))}")
     order = list(methods)
-    return Comparison(sorted(cells.values(), key=lambda cell: (order.index(cell.method), cell.camera)), baseline or order[0])
+    return Comparison(
+        sorted(cells.values(), key=lambda cell: (order.index(cell.method), cell.camera)), baseline or order[0]
+    )

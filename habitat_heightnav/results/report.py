@@ -38,12 +38,16 @@ def _chart(comparison: Comparison) -> str:
     results = comparison.results[comparison.results.episodes > 0]
     series = list(results.groupby(["method", *others], sort=False))
     figure = Figure(figsize=(10, 3.6 + 0.11 * len(series)))
-    panels = figure.subplots(1, 2, gridspec_kw={"left": 0.06, "right": 0.99, "top": 0.97, "bottom": 1 - 3 / figure.get_figheight()})
+    panels = figure.subplots(
+        1, 2, gridspec_kw={"left": 0.06, "right": 0.99, "top": 0.97, "bottom": 1 - 3 / figure.get_figheight()}
+    )
     looks = itertools.cycle(itertools.product("osD^v", _COLOURS))
     spread = (results[axis].max() - results[axis].min()) * min(0.012, 0.05 / max(len(series), 1))
     handles, labels = [], []
     for place, (((method, *values), cells), (marker, colour)) in enumerate(zip(series, looks, strict=False)):
-        x = cells[axis].to_numpy() + (place - (len(series) - 1) / 2) * spread  # Side by side, so that no bar hides another.
+        x = (
+            cells[axis].to_numpy() + (place - (len(series) - 1) / 2) * spread
+        )  # Side by side, so that no bar hides another.
         partial = ~cells.finished.to_numpy()
         for panel, name in zip(panels, ("success", "spl"), strict=True):
             (line,) = panel.plot(x, cells[name], marker=marker, color=colour)
@@ -87,16 +91,22 @@ def _trajectories(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
 def _page(comparison: Comparison, tables: dict[str, Table]) -> str:
     template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
     manifest = comparison.cells[0].run.manifest
-    return jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(template).render(
-        tables=tables,
-        chart=_chart(comparison),
-        unfinished=sum(not cell.finished for cell in comparison.cells),
-        protocol=manifest["protocol"],
-        episodes=manifest["episodes"],
-        failure_rows=comparison.failures.to_dict("records"),
-        failure_kinds=[(kind, title, colour) for (kind, title), colour in zip(FAILURES.items(), _COLOURS, strict=True)],
-        trajectories=_trajectories(comparison),
-        excluded=list({row["key"]: row for cell in comparison.cells for row in cell.run.excluded()}.values()),
+    return (
+        jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+        .from_string(template)
+        .render(
+            tables=tables,
+            chart=_chart(comparison),
+            unfinished=sum(not cell.finished for cell in comparison.cells),
+            protocol=manifest["protocol"],
+            episodes=manifest["episodes"],
+            failure_rows=comparison.failures.to_dict("records"),
+            failure_kinds=[
+                (kind, title, colour) for (kind, title), colour in zip(FAILURES.items(), _COLOURS, strict=True)
+            ],
+            trajectories=_trajectories(comparison),
+            excluded=list({row["key"]: row for cell in comparison.cells for row in cell.run.excluded()}.values()),
+        )
     )
 
 

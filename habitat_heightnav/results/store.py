@@ -73,7 +73,9 @@ class _Journal:
                 except (ValueError, KeyError, TypeError) as error:
                     if not line.endswith(b"\n"):
                         break
-                    raise HeightnavError(f"{self.path}, line {self._lines + 1}, is damaged; delete that line") from error
+                    raise HeightnavError(
+                        f"{self.path}, line {self._lines + 1}, is damaged; delete that line"
+                    ) from error
                 self._whole_bytes, self._lines = self._whole_bytes + len(line), self._lines + 1
         return self._rows
 
@@ -179,10 +181,14 @@ class Run:
         """By key, by `scene:id`, or by an id that only one scene has."""
         rows = self.rows()
         names = [f"{row['scene']}:{row['episode_id']}" for row in rows]
-        found = {name: row for name, row in zip(names, rows, strict=True) if episode in (name, row["key"], row["episode_id"])}
+        found = {
+            name: row for name, row in zip(names, rows, strict=True) if episode in (name, row["key"], row["episode_id"])
+        }
         if len(found) != 1:
             problem = "several episodes" if found else "no scored episode"
-            raise HeightnavError(f"{self.folder} has {problem} '{episode}'; name one like {', '.join([*(found or names)][:3])}")
+            raise HeightnavError(
+                f"{self.folder} has {problem} '{episode}'; name one like {', '.join([*(found or names)][:3])}"
+            )
         return next(iter(found.values()))
 
     def excluded(self) -> list[Row]:

@@ -63,7 +63,9 @@ def _numbers(node: yaml.Node, lines: list[str]) -> list[float]:
     for line in lines[node.start_mark.line : _nodes(node)[-1].end_mark.line + 1] if _nodes(node) else []:
         if comma := re.search(r"(?<![\d.])\d+,\d+(?![\d.])", line.partition("#")[0]):
             raise _Mistake(
-                node, f"'{comma[0]}' may be a decimal comma: write {comma[0].replace(',', '.')}, or put a space after the comma"
+                node,
+                f"'{comma[0]}' may be a decimal comma: write {comma[0].replace(',', '.')}, "
+                "or put a space after the comma",
             )
     numbers = []
     for word in _words(node):
@@ -128,7 +130,8 @@ def read_sweep(path: Path) -> Sweep:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise HeightnavError(
-            f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML ({getattr(error, 'problem', 'odd character')}); "
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML "
+            f"({getattr(error, 'problem', 'odd character')}); "
             "lines are `key: value`, indented with spaces, and a title or comment starts with #"
         ) from error
     except _Mistake as error:

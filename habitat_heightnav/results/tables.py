@@ -62,8 +62,13 @@ def tables_of(comparison: Comparison) -> dict[str, Table]:
         if "resampled" in data:
             units = set(data.resampled[data.episodes > 0])
             few = f"episodes, since there are fewer than {MIN_SCENES} scenes"
-            note += f" 95% intervals resample {'scenes' if units == {'scenes'} else few if len(units) < 2 else 'scenes, or ' + few}."
-        return Table(title, note.strip(), ["Method", *(CAMERA_TITLES[key] for key in cameras), *map(printable, columns)], rows)
+            unit = (
+                "scenes" if units <= {"scenes"} else few if units == {"episodes"} else f"scenes, or {few} in some rows"
+            )
+            note += f" 95% intervals resample {unit}."
+        return Table(
+            title, note.strip(), ["Method", *(CAMERA_TITLES[key] for key in cameras), *map(printable, columns)], rows
+        )
 
     paired: dict[str, Callable[[dict[str, Any]], Any]] = {
         "Pairs": lambda row: row["episodes"],
@@ -73,9 +78,14 @@ def tables_of(comparison: Comparison) -> dict[str, Table]:
     star = "A star marks an interval that excludes no change."
     goals = comparison.goals
     if len(goals):
-        goals = goals.assign(shown=[f"{row.success:.2f} / {row.spl:.2f} ({row.episodes})" for row in goals.itertuples()])
+        goals = goals.assign(
+            shown=[f"{row.success:.2f} / {row.spl:.2f} ({row.episodes})" for row in goals.itertuples()]
+        )
         by_cell = goals.groupby(["method", *CAMERA, "finished"], sort=False)
-        goals = pd.DataFrame({**group.iloc[0][["method", *CAMERA, "finished"]], "shown": dict(zip(group.goal, group.shown, strict=True))} for _, group in by_cell)
+        goals = pd.DataFrame(
+            {**group.iloc[0][["method", *CAMERA, "finished"]], "shown": dict(zip(group.goal, group.shown, strict=True))}
+            for _, group in by_cell
+        )
     goal_names = sorted(set(comparison.goals.get("goal", [])))
     kinds = [kind for kind in FAILURES if kind in comparison.failures and comparison.failures[kind].any()]
     tables = {
@@ -84,7 +94,9 @@ def tables_of(comparison: Comparison) -> dict[str, Table]:
             "",
             comparison.results,
             {
-                "Episodes": lambda row: row["episodes"] if row["finished"] else f"{row['episodes']} of {row['planned']}",
+                "Episodes": lambda row: (
+                    row["episodes"] if row["finished"] else f"{row['episodes']} of {row['planned']}"
+                ),
                 "Excluded": lambda row: row["excluded"],
                 "SR": lambda row: _interval(row, "success"),
                 "SPL": lambda row: _interval(row, "spl"),
@@ -92,7 +104,9 @@ def tables_of(comparison: Comparison) -> dict[str, Table]:
                 "SR 1.0 m": lambda row: _number(row["success_at_1.0m"]),
             },
         ),
-        "differences": table(f"Paired differences from {printable(comparison.baseline)}", star, comparison.differences, paired),
+        "differences": table(
+            f"Paired differences from {printable(comparison.baseline)}", star, comparison.differences, paired
+        ),
         "height_differences": table(
             "Paired differences between heights",
             star,

@@ -13,7 +13,8 @@ def _split(instance_ids: np.ndarray, category_of_instance: np.ndarray) -> tuple[
     """The instances in view that have a category, and a mask for each."""
     pixels = instance_ids.ravel()
     starts = np.append(0, np.flatnonzero(pixels[1:] != pixels[:-1]) + 1)
-    slot_of, found = np.full(len(category_of_instance), -1, np.int32), []
+    slot_of = np.full(len(category_of_instance), -1, np.int32)
+    found: list[int] = []
     for start in starts:
         instance = pixels[start]
         if 0 <= instance < len(slot_of) and category_of_instance[instance] >= 0 and slot_of[instance] < 0:

@@ -47,7 +47,9 @@ def check_loadable(path: Path) -> None:
         if any(word in feature.lower() for word in _COMPRESSION):
             raise UnsupportedScene(path, f"its textures or meshes are compressed ({feature})")
     parts = [part for mesh in header.get("meshes", []) for part in mesh["primitives"]]
-    count = sum(header["accessors"][part.get("indices", part["attributes"]["POSITION"])]["count"] for part in parts) // 3
+    count = (
+        sum(header["accessors"][part.get("indices", part["attributes"]["POSITION"])]["count"] for part in parts) // 3
+    )
     if not 0 < count <= MAX_TRIANGLES:
         raise UnsupportedScene(path, f"it has {count:,} triangles, and the range is 1 to {MAX_TRIANGLES:,}")
 

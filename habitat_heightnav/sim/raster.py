@@ -35,7 +35,9 @@ def _cross(a: tuple[float, float, float], b: tuple[float, float, float]) -> tupl
 def _pixel_range(low: float, high: float, focal: float, size: int) -> tuple[int, int]:
     """The pixels whose centres lie between two slopes, as a half-open range."""
     centre = (size - 1) / 2
-    return math.ceil(min(max(low * focal + centre, 0.0), size)), math.floor(max(min(high * focal + centre, size - 1), -1)) + 1
+    return math.ceil(min(max(low * focal + centre, 0.0), size)), math.floor(
+        max(min(high * focal + centre, size - 1), -1)
+    ) + 1
 
 
 @njit(cache=True, error_model="numpy")
@@ -50,7 +52,9 @@ def _clusters_in_view(boxes: np.ndarray, view: np.ndarray, focal: float, rows: i
         near, far = max(z - dz, _NEAR_M), z + dz
         if far < _NEAR_M:
             continue
-        u0, u1 = _pixel_range(min((x - dx) / near, (x - dx) / far), max((x + dx) / near, (x + dx) / far), focal, columns)
+        u0, u1 = _pixel_range(
+            min((x - dx) / near, (x - dx) / far), max((x + dx) / near, (x + dx) / far), focal, columns
+        )
         v0, v1 = _pixel_range(min((y - dy) / near, (y - dy) / far), max((y + dy) / near, (y + dy) / far), focal, rows)
         if u0 < u1 and v0 < v1:
             for field, value in enumerate((near, float(cluster), float(u0), float(u1), float(v0), float(v1))):
@@ -200,7 +204,9 @@ def shade(
                 continue
             first, last = _weights(edges, t, u, v), _weights(edges, t, end - 1, v)
             # A pixel's footprint grows with depth, and with slant: the relative change of depth per pixel.
-            slant = abs(edges[t, 0, 0] + edges[t, 1, 0] + edges[t, 2, 0]) + abs(edges[t, 0, 1] + edges[t, 1, 1] + edges[t, 2, 1])
+            slant = abs(edges[t, 0, 0] + edges[t, 1, 0] + edges[t, 2, 0]) + abs(
+                edges[t, 0, 1] + edges[t, 1, 1] + edges[t, 2, 1]
+            )
             footprint = texels_per_m[t] * first[3] / focal * math.sqrt(1 + slant * first[3] * focal)
             level = 0
             while footprint > 1.4 and level < levels.shape[1] - 1:

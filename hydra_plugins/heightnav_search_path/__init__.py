@@ -29,7 +29,7 @@ class HeightnavConfigSource(file_config_source.FileConfigSource):
 
 
 def _restore(provider: str, path: str, with_plugin: bool) -> HeightnavConfigSource:
-    """A launcher's worker unpickles this source before Habitat's config classes, which may need the plugin to import."""
+    """A launcher's worker unpickles this before Habitat's config classes, which may need the plugin to import."""
     if with_plugin:
         importlib.import_module(_PLUGIN)
     return HeightnavConfigSource(provider, path)

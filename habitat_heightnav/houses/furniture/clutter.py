@@ -111,7 +111,11 @@ def rug(m: Piece, d: Designer) -> None:
 def mirror(m: Piece, d: Designer) -> None:
     w, h = d.size(0.45, 0.9), d.size(0.5, 0.8)
     m.box(d.pick([d.metal(), d.wood()]), (w, 0.025, h))
-    m.box(Finish("marble", d.colour((0.5, 0.6), (0.03, 0.15), (0.35, 0.9)), 4), (w - 0.04, 0.004, h - 0.04), (0, 0.013, 0.02))
+    m.box(
+        Finish("marble", d.colour((0.5, 0.6), (0.03, 0.15), (0.35, 0.9)), 4),
+        (w - 0.04, 0.004, h - 0.04),
+        (0, 0.013, 0.02),
+    )
 
 
 @style("radiator")

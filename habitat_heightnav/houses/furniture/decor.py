@@ -14,12 +14,16 @@ def _pot(m: Piece, d: Designer, radius: float, height: float) -> None:
     m.lathe(Finish("leaf", (0.2, 0.14, 0.1)), [(radius, height), (0, height - 0.02)])
 
 
-def _leaves(m: Piece, d: Designer, count: int, root: Vector, length: float, width: float, spread: float, droop: float) -> None:
+def _leaves(
+    m: Piece, d: Designer, count: int, root: Vector, length: float, width: float, spread: float, droop: float
+) -> None:
     green, along = d.foliage(), np.linspace(0, 1, 5)[:, None]
     for leaf in range(count):
         size = d.size(0.6, 1)
         x = np.array([-1, 0, 1]) * size * width * np.sin(0.15 + 2.9 * along**1.3) ** 2
-        blade = np.stack([x, 0.3 * np.abs(x) - droop * size * length * along**2, size * length * along + 0 * x], axis=-1)
+        blade = np.stack(
+            [x, 0.3 * np.abs(x) - droop * size * length * along**2, size * length * along + 0 * x], axis=-1
+        )
         turn = rotation(leaf * 2.4, d.size(0.05, spread))
         m.sheet(green.darker(d.size(0.7, 1.1)), blade @ turn.T + root, both_sides=True)
 
@@ -172,7 +176,13 @@ def _garment(m: Piece, d: Designer, at: Vector, yaw: float = 0.0) -> None:
     m.box(cloth, (0.36, 0.07, drop), (x, y, z - drop), 0.034, yaw=yaw)
     for side in (-1, 1):
         dx, dy = side * math.cos(yaw), side * math.sin(yaw)
-        m.rod(cloth.darker(0.9), 0.04, at, (x + 0.18 * dx, y + 0.18 * dy, z - 0.06), (x + 0.23 * dx, y + 0.23 * dy, z - 0.58))
+        m.rod(
+            cloth.darker(0.9),
+            0.04,
+            at,
+            (x + 0.18 * dx, y + 0.18 * dy, z - 0.06),
+            (x + 0.23 * dx, y + 0.23 * dy, z - 0.58),
+        )
 
 
 @style("hanging clothes", "coat")

@@ -9,7 +9,9 @@ def _tap(m: Piece, d: Designer, at: Vector, rise: float = 0.16) -> None:
     m.rod(d.metal(), 0.013, at, (x, y, z + rise), (x, y + 0.12, z + rise + 0.02), (x, y + 0.14, z + rise - 0.03))
 
 
-def _bowl(m: Piece, finish: Finish, radius: float, height: float, at: Vector, stretch: float, square: float = 1.0) -> None:
+def _bowl(
+    m: Piece, finish: Finish, radius: float, height: float, at: Vector, stretch: float, square: float = 1.0
+) -> None:
     outside = [(0, 0), (0.6 * radius, 0), (0.92 * radius, 0.45 * height), (radius, height)]
     m.lathe(finish, [*outside, (radius - 0.03, height + 0.005)], at, stretch, 20, square)
     inside = [(radius - 0.03, height + 0.005), (0.75 * radius, 0.4 * height), (0, 0.2 * height)]
@@ -26,7 +28,9 @@ def _pan(m: Piece, d: Designer, china: Finish, foot: float, square: float = 1.0)
     if d.chance(0.6):
         m.drum(seat, radius + 0.005, 0.035, (0, 0.1, rim + 0.005), stretch)
     else:
-        m.lathe(seat, [(radius, 0), (radius, 0.025), (radius - 0.06, 0.025), (radius - 0.06, 0)], (0, 0.1, rim), stretch)
+        m.lathe(
+            seat, [(radius, 0), (radius, 0.025), (radius - 0.06, 0.025), (radius - 0.06, 0)], (0, 0.1, rim), stretch
+        )
         m.box(seat, (2 * radius - 0.02, 0.025, 0.42), (0, -0.11, rim + 0.02), 0.012, lean=0.05)
 
 

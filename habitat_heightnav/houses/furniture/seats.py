@@ -62,7 +62,16 @@ def shell_chair(m: Piece, d: Designer) -> None:
 def cantilever_chair(m: Piece, d: Designer) -> None:
     tube, pad, x, top = d.metal(), d.cloth(), d.size(0.21, 0.24), d.size(0.8, 0.9)
     for s in (-x, x):
-        m.rod(tube, 0.013, (0, -0.22, 0.013), (s, -0.22, 0.013), (s, 0.22, 0.013), (s, 0.21, 0.44), (s, -0.2, 0.44), (s, -0.25, top))
+        m.rod(
+            tube,
+            0.013,
+            (0, -0.22, 0.013),
+            (s, -0.22, 0.013),
+            (s, 0.22, 0.013),
+            (s, 0.21, 0.44),
+            (s, -0.2, 0.44),
+            (s, -0.25, top),
+        )
     m.box(pad, (2 * x, 0.42, 0.05), (0, 0, 0.43), 0.02)
     m.box(pad, (2 * x, 0.04, 0.24), (0, -0.21, top - 0.23), 0.018, lean=0.12)
 
@@ -88,7 +97,13 @@ def _upholstery(m: Piece, d: Designer, w: float, seats: int, legs: float, rolled
     for x in ((arm - w) / 2, (w - arm) / 2):
         m.box(cloth, (arm, depth, arm_top - legs), (x, 0, legs), 0.045)
         if rolled:
-            m.rod(cloth, arm / 2 + 0.035, (x, -depth / 2, arm_top - 0.02), (x, depth / 2 + 0.01, arm_top - 0.02), capped=True)
+            m.rod(
+                cloth,
+                arm / 2 + 0.035,
+                (x, -depth / 2, arm_top - 0.02),
+                (x, depth / 2 + 0.01, arm_top - 0.02),
+                capped=True,
+            )
     for x in (np.arange(seats) - (seats - 1) / 2) * inner:
         m.box(cloth, (inner - 0.005, depth - 0.18, 0.15), (x, 0.1, 0.31), 0.05)
         m.box(cloth, (inner - 0.01, 0.17, top - 0.42), (x, 0.26 - depth / 2, 0.43), 0.07, lean=0.18)

@@ -132,5 +132,8 @@ def bookshelf(m: Piece, d: Designer) -> None:
         z = 0.06 + shelf * 0.36
         m.box(board, (w, 0.29, 0.025), (0, 0, z))
         for side in (-1, 1) if shelf < shelves else ():
-            row, filling = d.size(0.12, w / 2 - 0.03), d.pick([Finish("books", (1, 1, 1), d.size(0.4, 0.7))] * 4 + [BLACK])
+            row, filling = (
+                d.size(0.12, w / 2 - 0.03),
+                d.pick([Finish("books", (1, 1, 1), d.size(0.4, 0.7))] * 4 + [BLACK]),
+            )
             m.box(filling, (row, 0.2, d.size(0.17, 0.29)), (side * (w - row - 0.03) / 2, 0, z + 0.025))

@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment(tmp_path_factory):
+    """Houses go to a cache of the test run's own, and child processes can import the helpers."""
+    shared = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(
+            "HEIGHTNAV_CACHE", str((shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "cache")
+        )
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def reference_house():
+    if "HEIGHTNAV_REFERENCE_HOUSE" not in os.environ:
+        pytest.skip("HEIGHTNAV_REFERENCE_HOUSE is not set")
+    return Path(os.environ["HEIGHTNAV_REFERENCE_HOUSE"]).absolute()
+
+
+@pytest.fixture
+def flat(tmp_path):
+    from scenes import write_flat
+
+    return write_flat(tmp_path / "flat")
