@@ -46,13 +46,11 @@ class FromFile(GroundTruthSegmenter):
 class FailsWhileAFileExists(GroundTruthSegmenter):
     """In the second episode."""
 
-    starts = 0
+    starts, was_at_start = 0, False
 
     def segment(self, frame):
-        self.starts += (
-            frame.pose.xy_m == (0, 0) and abs(frame.pose.yaw_rad) < 0.01 and not getattr(self, "at_start", False)
-        )
-        self.at_start = frame.pose.xy_m == (0, 0)
+        at_start = np.allclose(frame.pose.xy_m, 0, atol=1e-4)
+        self.starts, self.was_at_start = self.starts + (at_start and not self.was_at_start), at_start
         if self.starts > 1 and Path("broken").exists():
             raise ZeroDivisionError("my own bug")
         return super().segment(frame)

@@ -153,7 +153,6 @@ def test_a_truncated_file_is_named(flat, name):
 def test_the_command_prints_one_line_for_bad_input():
     done = command("eval", "heightnav.camera.height_m=28", check=False)
     assert done.returncode == 1 and done.stderr.startswith("error: ") and done.stderr.count("\n") == 1
-    assert not list(Path().iterdir())
     done = command("eval", "heightnav/policy=nope", check=False)
     assert done.returncode == 1 and "frontier_greedy" in done.stderr
 

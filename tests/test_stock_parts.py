@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from running import SMALL, TWO_HOUSES, command, data_in, rows_in, run
+from running import SMALL, command, data_in, rows_in, run
 from scenes import write_flat
 
 from habitat_heightnav.plugin import load_config
@@ -23,9 +23,10 @@ def averages(caplog):
     logger.removeHandler(caplog.handler)
 
 
-def test_stock_ppo_trains_and_is_evaluated_at_two_heights(averages, monkeypatch):
+def test_stock_ppo_trains_and_is_evaluated_at_two_heights(tmp_path, averages, monkeypatch):
+    flat = write_flat(tmp_path / "flat", [("sofa", 1, 1.2), ("tv_monitor", 2, 1.8)])
     small = [
-        TWO_HOUSES,
+        *data_in(flat),
         "heightnav.camera.width_px=64",
         "heightnav.camera.height_px=64",
         "habitat.environment.max_episode_steps=20",

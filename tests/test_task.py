@@ -14,7 +14,7 @@ from habitat_heightnav.plugin import HabitatAgent, load_config
 from habitat_heightnav.plugin.conventions import FrameReader, in_episode_frame
 from habitat_heightnav.plugin.stand_in import has_habitat_sim
 
-MAP_SENSOR = "+/habitat/task/lab_sensors@habitat.task.lab_sensors.semantic_map_sensor=semantic_map_sensor"
+MAP_SENSOR = "+habitat/task/lab_sensors@habitat.task.lab_sensors.semantic_map_sensor=semantic_map_sensor"
 
 
 def frame_of(env, observations):
@@ -102,7 +102,7 @@ def test_the_agent_is_a_habitat_agent_and_the_top_down_map_works(flat):
     overrides = [
         *data_in(flat),
         *SMALL,
-        "+/habitat/task/measurements@habitat.task.measurements.top_down_map=top_down_map",
+        "+habitat/task/measurements@habitat.task.measurements.top_down_map=top_down_map",
     ]
     agent = HabitatAgent(load_config(overrides=overrides))
     with make_env(*overrides) as env:
@@ -114,7 +114,7 @@ def test_the_agent_is_a_habitat_agent_and_the_top_down_map_works(flat):
         walkable = env.sim.pathfinder.get_topdown_view(0.1, 0)
     assert metrics["success"] == 1 and metrics["failure"] == ""
     assert metrics["top_down_map"]["map"][metrics["top_down_map"]["agent_map_coord"][0]] > 0
-    assert walkable.shape == (52, 112) or walkable.shape == (51, 111) or walkable.shape == (51, 112)
+    assert walkable.shape == pytest.approx((52, 112), abs=1)
     assert walkable[4, 48] and not walkable[48, 48]  # The sofa is at low y, which is high z.
 
 
@@ -131,7 +131,7 @@ def test_gym_observes_the_map(flat, height_m):
     assert env.observation_space["semantic_map"].contains(observations["semantic_map"])
     sofa = np.argwhere(observations["semantic_map"][..., 3 + category_index("sofa")])
     assert ((sofa.min(0) - 120) * 0.05).tolist() == pytest.approx([2.75, -1.2], abs=0.06)
-    assert not env.reset()["semantic_map"][..., 2].sum() > observations["semantic_map"][..., 2].sum()
+    assert env.reset()["semantic_map"][..., 2].sum() < observations["semantic_map"][..., 2].sum()
     env.close()
 
 

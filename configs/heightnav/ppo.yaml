@@ -13,16 +13,13 @@ heightnav:
 habitat:
   task:
     lab_sensors:
-      # The stock encoder stacks its images, so they share one size.
-      semantic_map_sensor:
-        rows: ${heightnav.camera.height_px}
-        columns: ${heightnav.camera.width_px}
+      # The stock encoder stacks its images, so the map takes the camera's size.
+      semantic_map_sensor: {rows: 0, columns: 0}
   gym:
     # Ground truth reaches the policy only through the segmenter that feeds the map.
     obs_keys: [rgb, depth, semantic_map, gps, compass, objectgoal, camera_pose]
 
 habitat_baselines:
-  num_environments: 2
   log_file: ${heightnav.out}.log
   evaluator:
     _target_: habitat_baselines.rl.ppo.habitat_evaluator.HabitatEvaluator
@@ -31,6 +28,8 @@ habitat_baselines:
   rl:
     agent:
       type: SingleAgentAccessMgr
+    ppo:
+      num_mini_batch: 1
     policy:
       main_agent:
         name: PointNavResNetPolicy

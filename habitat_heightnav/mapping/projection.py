@@ -10,7 +10,7 @@ from habitat_heightnav.mapping.semantic_map import CELL_M
 
 _SECTOR_RAD = math.radians(0.75)
 _SECTORS = round(math.tau / _SECTOR_RAD)
-_HOLE_SHARE = 0.2  # Fewer zeros than this in a sector are holes, since anything that near would hide more.
+_HOLE_SHARE = 0.3  # Fewer zeros than this in a sector are holes, since anything that near would hide more.
 _SUSPECT_SHARE = 0.85  # Of the least depth: where a surface that is too near to measure is assumed to be.
 
 

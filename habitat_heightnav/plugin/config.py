@@ -69,6 +69,8 @@ class HeightnavConfig:
 
 @dataclass
 class SemanticMapSensorConfig(LabSensorConfig):
+    """Sizes are in 5 cm cells; 0 takes that of the camera's image."""
+
     type: str = "HeightnavSemanticMapSensor"
     rows: int = 240
     columns: int = 240
@@ -123,6 +125,8 @@ def _register() -> None:
     }
     store.store("rig", rig, group="heightnav", package="habitat.simulator.agents.main_agent.sim_sensors")
     store.store("semantic_map_sensor", SemanticMapSensorConfig, group="habitat/task/lab_sensors")
+    # Hydra looks for `+habitat/task/...` overrides beside the primary config, so Habitat's groups are listed there too.
+    store.repo["heightnav"]["habitat"] = store.repo["habitat"]
     for kind in ("segmenter", "policy"):
         for name in set(registry.registered_names(kind)) - _WITH_OWN_YAML[kind]:
             store.store(name, {"name": name}, group=f"heightnav/{kind}", package=f"heightnav.{kind}")

@@ -127,7 +127,10 @@ class HeightnavSemanticMapSensor(_TaskSensor):
     cls_uuid = "semantic_map"
 
     def __init__(self, *, sim: Any, config: Any, task: Any, **kwargs: Any) -> None:
-        self.space = spaces.Box(0, 255, (config.rows, config.columns, 3 + len(CATEGORIES)), np.uint8)
+        camera = task.settings.camera
+        self.space = spaces.Box(
+            0, 255, (config.rows or camera.height_px, config.columns or camera.width_px, 3 + len(CATEGORIES)), np.uint8
+        )
         super().__init__(sim=sim, config=config, task=task)
         self._segmenter, self._read_frame = make_segmenter(task.settings), FrameReader(sim.habitat_config)
 

@@ -12,7 +12,7 @@ from numba import njit
 
 CLUSTER_SIZE = 32
 _NEAR_M = 0.01
-_AFFINE_PX = 16  # Perspective is exact this often along a row, and linear in between.
+_AFFINE_PX = 32  # Perspective is exact this often along a row, and linear in between.
 _index = np.uint64  # Unsigned indices spare Numba its check for negative ones, which would stop vectorisation.
 
 
@@ -191,6 +191,7 @@ def shade(
     """
     rows, columns = visible.shape
     image = np.empty((rows, columns), np.uint32)
+    texel_of, tint_of = np.zeros(columns, np.uint32), np.zeros(columns, np.int64)
     for v in range(rows):
         u = 0
         while u < columns:
@@ -199,7 +200,7 @@ def shade(
             while end < limit and visible[_index(v), _index(end)] == t:
                 end += 1
             if t < 0:
-                image[v, u:end] = 0
+                texel_of[u:end] = 0
                 u = end
                 continue
             first, last = _weights(edges, t, u, v), _weights(edges, t, end - 1, v)
@@ -219,15 +220,20 @@ def shade(
             red, dred = _ramp(values, t, 2, first, last, 65536.0, per_px)
             green, dgreen = _ramp(values, t, 3, first, last, 65536.0, per_px)
             blue, dblue = _ramp(values, t, 4, first, last, 65536.0, per_px)
+            # The three tints step together, in 20 bits each.
+            tint, dtint = red + (green << 20) + (blue << 40), dred + (dgreen << 20) + (dblue << 40)
             for x in range(_index(u), _index(end)):
-                texel = np.int64(texels[_index(offset + (((r >> 16) & mask) << bits) + ((s >> 16) & mask))])
-                image[_index(v), x] = (
-                    ((texel & 0xFF) * red) >> 16 & 0xFF
-                    | ((texel & 0xFF00) * green) >> 16 & 0xFF00
-                    | ((texel & 0xFF0000) * blue) >> 16 & 0xFF0000
-                )
-                s, r, red, green, blue = s + ds, r + dr, red + dred, green + dgreen, blue + dblue
+                texel_of[x] = texels[_index(offset + (((r >> 16) & mask) << bits) + ((s >> 16) & mask))]
+                tint_of[x] = tint
+                s, r, tint = s + ds, r + dr, tint + dtint
             u = end
+        for x in range(columns):  # Apart from the look-ups, so that it is vectorised.
+            texel, tint = texel_of[x], tint_of[x]
+            image[v, x] = (
+                ((texel & 0xFF) * ((tint >> 8) & 0x1FF)) >> 8
+                | ((texel >> 8 & 0xFF) * ((tint >> 28) & 0x1FF)) & 0xFF00
+                | ((texel >> 16 & 0xFF) * ((tint >> 48) & 0x1FF)) << 8 & 0xFF0000
+            )
     return image
 
 
