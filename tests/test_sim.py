@@ -77,6 +77,12 @@ def test_a_second_storey_is_refused_but_a_roof_is_not():
         Floor(corners_of([*FLAT, roof, ("wall", (0, 0, 2.6), (8, 0.1, 5))]), Body())
 
 
+def test_a_bed_that_fills_its_room_is_not_the_floor():
+    assert (
+        Floor(corners_of([("floor", (0, 0, -0.1), (3, 3, 0)), ("bed", (0, 0, 0), (2, 2, 0.4))]), Body()).height_m == 0
+    )
+
+
 def test_compressed_textures_point_to_habitat_sim(tmp_path):
     header = json.dumps({"extensionsUsed": ["GOOGLE_texture_basis"]}).encode()
     (tmp_path / "a.glb").write_bytes(struct.pack("<4s4I", b"glTF", 2, 20 + len(header), len(header), 0) + header)

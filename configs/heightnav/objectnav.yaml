@@ -63,11 +63,11 @@ habitat_baselines:
     agent:
       type: HeightnavAgentAccessMgr
 
-# A run writes to heightnav.out and nowhere else.
+# A run's files go to heightnav.out, so Hydra needs no folder for each job.
 hydra:
   output_subdir: null
   run: {dir: .}
-  sweep: {dir: "${oc.env:TMPDIR,/tmp}/heightnav-${oc.env:USER,user}", subdir: .}
+  sweep: {dir: runs/.multirun, subdir: .}
   job_logging:
     handlers:
       file: {delay: true}

@@ -14,9 +14,7 @@ from habitat_heightnav.plugin import plan as plans
 from habitat_heightnav.plugin.envs import single_env
 from habitat_heightnav.plugin.playing import Play
 from habitat_heightnav.plugin.policy import HabitatAgent, make_segmenter
-from habitat_heightnav.plugin.sensors import goal_instance_ids
 from habitat_heightnav.plugin.worker import describe_error
-from habitat_heightnav.sim.scene_files import annotation_files, read_instances
 
 _EPISODES_PER_SCENE = 5
 
@@ -39,17 +37,11 @@ def _check(topic: str, check: Callable[[], str]) -> Finding:
 
 
 def _annotations(config: DictConfig, episodes: plans.EpisodeList, needed: bool) -> str:
-    annotated = 0
-    for scene, scene_config in episodes.scenes():
-        plans.check_scene(config, scene, scene_config, needed)
-        if (files := annotation_files(scene, scene_config)) and files[1].suffix == ".txt":
-            annotated += 1
-            goals = {n for e in episodes.episodes.values() if e.scene_id == str(scene) for n in goal_instance_ids(e)}
-            if unlisted := goals - {instance.id for instance in read_instances(files[1])}:
-                raise HeightnavError(
-                    f"goal object {min(unlisted)} is not in {files[1]}; these episodes need other annotations"
-                )
-    return f"{len(episodes.scenes())} scenes are whole, {annotated} with annotations in the HM3D layout"
+    agreements = plans.check_scenes(config, episodes, needed)
+    tally = f"{sum(agreements)} of {len(agreements)} annotated goal objects are named for their category"
+    if len(agreements) >= 10 and np.mean(agreements) < 0.5:  # HM3D's own names miss about one in seven.
+        raise HeightnavError(f"only {tally}; use the version of the annotations that the episodes were made from")
+    return f"{len(episodes.goals_by_scene())} scenes are whole; {tally}"
 
 
 def _try_episodes(plan: plans.Plan, seconds: float) -> Iterator[Finding]:

@@ -74,9 +74,13 @@ class EpisodeList:
         }
         return cls(episodes, _digest([list(episodes), goals]), dataset.category_to_task_category_id)
 
-    def scenes(self) -> list[tuple[Path, Path]]:
-        """Each scene's file and its scene config."""
-        return sorted({(Path(e.scene_id), Path(e.scene_dataset_config)) for e in self.episodes.values()})
+    def goals_by_scene(self) -> dict[tuple[Path, Path], dict[int, int]]:
+        """For each scene file and its scene config, the category of each goal object."""
+        goals: dict[tuple[Path, Path], dict[int, int]] = defaultdict(dict)
+        for episode in self.episodes.values():
+            own = goals[Path(episode.scene_id), Path(episode.scene_dataset_config)]
+            own.update(dict.fromkeys(goal_instance_ids(episode), goal_index(episode)))
+        return goals
 
     def shard(self, number: int, count: int) -> list[str]:
         """Keys in the order in which to run them. Shards take whole scenes as far as they can."""
@@ -113,17 +117,33 @@ def check_settings(config: DictConfig) -> None:
         raise HeightnavError(NOT_INSTALLED)
 
 
-def check_scene(config: DictConfig, scene: Path, scene_config: Path, needs_annotations: bool) -> None:
-    """From file headers alone, so that a fault in the last scene shows before the first one runs."""
-    check_file = check_loadable if config.habitat.simulator.type == EMBEDDED else scene_files.read_gltf_header
-    check_file(scene)
-    if annotations := scene_files.annotation_files(scene, scene_config):
+def check_scenes(config: DictConfig, episodes: EpisodeList, needs_annotations: bool) -> list[bool]:
+    """From file headers alone, so that a fault in the last scene shows before the first one runs.
+
+    Returns, for each goal object that has an annotation, whether that maps to the goal's category.
+    """
+    embedded, agreements = config.habitat.simulator.type == EMBEDDED, []
+    check_file = check_loadable if embedded else scene_files.read_gltf_header
+    for (scene, scene_config), goals in episodes.goals_by_scene().items():
+        check_file(scene)
+        if not (annotations := scene_files.annotation_files(scene, scene_config)):
+            # Other datasets keep their annotations in other forms; the task checks those as habitat-sim loads them.
+            if needs_annotations and (embedded or scene.name.endswith(".basis.glb")):
+                raise scene_files.missing_annotations(scene, scene_config)
+            continue
         check_file(annotations[0])
-        if annotations[1].suffix == ".txt":
-            scene_files.read_instances(annotations[1])
-    # Other datasets keep their annotations in other forms; the task checks those as habitat-sim loads them.
-    elif needs_annotations and (check_file is check_loadable or scene.name.endswith(".basis.glb")):
-        raise scene_files.missing_annotations(scene, scene_config)
+        try:
+            names = {instance.id: instance.name for instance in scene_files.read_instances(annotations[1])}
+        except HeightnavError:
+            if embedded:
+                raise
+            continue  # habitat-sim has a more lenient reader of its own, and stops on what that cannot read.
+        if unlisted := goals.keys() - names.keys():
+            raise HeightnavError(
+                f"goal object {min(unlisted)} is not in {annotations[1]}, which is truncated or for other episodes"
+            )
+        agreements += [category_index(names[number]) == category for number, category in goals.items()]
+    return agreements
 
 
 def check_categories(episodes: EpisodeList, segmenter: Segmenter, name: str) -> None:
@@ -207,6 +227,5 @@ def make_plan(config: DictConfig, episodes: EpisodeList | None = None, segmenter
     segmenter = make_segmenter(config.heightnav) if segmenter is None else segmenter
     episodes = episodes or EpisodeList.load(config)
     check_categories(episodes, segmenter, config.heightnav.segmenter.name)
-    for scene, scene_config in episodes.scenes():
-        check_scene(config, scene, scene_config, uses_ground_truth(segmenter))
+    check_scenes(config, episodes, uses_ground_truth(segmenter))
     return Plan(config, episodes, segmenter, _manifest(config, episodes, segmenter))

@@ -1,58 +1,34 @@
-"""A sweep: check every cell, then hand the unfinished shards to Hydra's multirun."""
+"""A sweep: check every cell, then run the shards that are not finished."""
 
 import itertools
 import logging
 import math
 import os
+import shutil
 import sys
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import cv2
 import habitat
-import hydra
 import joblib
-from hydra.core.config_store import ConfigStore
-from hydra.core.global_hydra import GlobalHydra
-from omegaconf import DictConfig
 from tqdm import tqdm
 
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.plugin.config import load_config, run_name
 from habitat_heightnav.plugin.doctor import examine, try_episodes
+from habitat_heightnav.plugin.envs import RESUME
+from habitat_heightnav.plugin.launch import Job, run_locally, run_on_slurm
 from habitat_heightnav.plugin.overrides import literal, quote_if_needed
 from habitat_heightnav.plugin.plan import EpisodeList, check_settings, make_plan
-from habitat_heightnav.plugin.run import evaluate
-from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.results.store import Run
 from habitat_heightnav.results.sweep_file import Sweep
 
 _DOCTOR_S = 4.0
 _JOBS_PER_WORKER = 6  # Enough that no core idles long at the end.
 _LEAST_EPISODES_PER_JOB = 10
-_SLURM_DEFAULTS = {"timeout_min": 720, "name": "heightnav-sweep", "cpus_per_task": 2}
-
-
-@dataclass(frozen=True)
-class _Job:
-    config_name: str
-    overrides: list[str]
-    folder: Path
-    shard: tuple[int, int]
-
-    @property
-    def log(self) -> Path:
-        return self.folder / "logs" / "shard-{}-of-{}.log".format(*self.shard)
-
-    @property
-    def error_file(self) -> Path:
-        return self.log.with_suffix(".error")
 
 
 def _choice(kind: registry.Kind, name: str) -> str:
@@ -110,75 +86,6 @@ def _checked_runs(sweep: Sweep) -> tuple[list[tuple[list[str], Run]], EpisodeLis
 
 
 @contextmanager
-def _output_to(path: Path) -> Iterator[None]:
-    """By descriptor, so that it takes in what env workers and habitat-sim print."""
-    path.parent.mkdir(exist_ok=True)
-    saved = {number: os.dup(number) for number in (1, 2)}
-    with path.open("a") as log:
-        sys.stdout.flush()
-        for number in saved:
-            os.dup2(log.fileno(), number)
-        try:
-            yield
-        finally:
-            sys.stdout.flush()
-            for number, copy in saved.items():
-                os.dup2(copy, number)
-                os.close(copy)
-
-
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
-
-
-def _run_job(job: _Job, local_parent: int | None) -> None:
-    if local_parent not in (
-        None,
-        os.getpid(),
-    ):  # A joblib worker: it shares the cores, and would outlive a killed sweep.
-        threading.Thread(target=_end_with, args=(local_parent,), daemon=True).start()
-        cv2.setNumThreads(1)
-    GlobalHydra.instance().clear()
-    Run(job.folder).wait_for(job.shard)
-    with _output_to(job.log):
-        try:
-            evaluate(load_config(job.config_name, [*job.overrides, "heightnav.shard={}/{}".format(*job.shard)]))
-        except (SystemExit, Exception) as error:
-            reason = str(error).removeprefix("error: ") if isinstance(error, SystemExit) else describe_error(error)
-            job.error_file.write_text(reason, encoding="utf-8")
-
-
-def _launch(jobs: list[_Job], sweep: Sweep, workers: int) -> None:
-    settings: dict[str, Any]
-    if sweep.launcher == "slurm":
-        launcher, parent, settings = (
-            "submitit_slurm",
-            None,
-            {**_SLURM_DEFAULTS, "array_parallelism": workers, **sweep.slurm},
-        )
-    else:
-        launcher, parent, settings = "joblib", os.getpid(), {"n_jobs": min(workers, len(jobs)), "batch_size": 1}
-    ConfigStore.instance().store("heightnav_sweep", {"job": 0})
-
-    def run_job(config: DictConfig) -> None:
-        _run_job(jobs[config.job], parent)
-
-    arguments = [
-        *("--multirun", f"job=range({len(jobs)})", f"hydra/launcher={launcher}"),
-        *("hydra/hydra_logging=none", "hydra/job_logging=none", "hydra.output_subdir=null", "hydra.sweep.subdir=."),
-        f"hydra.sweep.dir={literal(str(Path(sweep.out).expanduser().absolute() / '.launcher'))}",
-        *(f"{'++' * isinstance(value, dict)}hydra.launcher.{key}={literal(value)}" for key, value in settings.items()),
-    ]
-    typed, sys.argv = sys.argv, ["heightnav", *arguments]
-    try:
-        hydra.main(None, "heightnav_sweep", version_base=None)(run_job)()
-    finally:
-        sys.argv = typed
-
-
-@contextmanager
 def _progress(runs: list[Run]) -> Iterator[None]:
     """Counts stored rows, so it is the same for every launcher."""
     watched, stop = [Run(run.folder) for run in runs], threading.Event()
@@ -209,6 +116,8 @@ def _progress(runs: list[Run]) -> Iterator[None]:
 
 def run_sweep(sweep: Sweep) -> list[Path]:
     """Finish every cell, and return their folders."""
+    if sweep.launcher == "slurm" and not shutil.which("sbatch"):
+        raise HeightnavError("the sweep has `launcher: slurm`, but sbatch is not on the PATH")
     habitat.logger.setLevel(logging.WARNING)
     cells, episodes = _checked_runs(sweep)
     runs, count = [run for _, run in cells], len(episodes.episodes)
@@ -217,7 +126,7 @@ def run_sweep(sweep: Sweep) -> list[Path]:
     if sweep.launcher == "local" and workers > 1:
         shards = max(shards, min(math.ceil(_JOBS_PER_WORKER * workers / len(cells)), count // _LEAST_EPISODES_PER_JOB))
     jobs = [
-        _Job(sweep.config, overrides, run.folder, (number, shards))
+        Job(sweep.config, overrides, run.folder, (number, shards))
         for overrides, run in cells
         for number in range(1, shards + 1)
         if not run.done().issuperset(episodes.shard(number, shards))
@@ -226,16 +135,17 @@ def run_sweep(sweep: Sweep) -> list[Path]:
     if jobs:
         for job in jobs:
             job.error_file.unlink(missing_ok=True)
-        try:
-            with _progress(runs):
-                _launch(jobs, sweep, workers)
-        except SystemExit as error:  # Hydra has printed why.
-            raise HeightnavError(
-                "the launcher stopped early. Finished episodes are kept; the same command resumes"
-            ) from error
+        folder = Path(sweep.out).expanduser().absolute() / ".launcher"
+        with _progress(runs):
+            if sweep.launcher == "slurm":
+                run_on_slurm(jobs, folder, workers, sweep.slurm)
+            else:
+                run_locally(jobs, folder, workers)
     for job in jobs:
         if job.error_file.exists():
             raise HeightnavError(f"{job.folder.name}: {job.error_file.read_text(encoding='utf-8')} (log: {job.log})")
     for run in runs:
+        if not run.is_finished():
+            raise HeightnavError(f"{run.folder.name}: a job died, was cancelled or never started. {RESUME}")
         run.summarise()
     return [run.folder for run in runs]

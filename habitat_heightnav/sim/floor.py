@@ -64,7 +64,7 @@ def _floor_height_m(corners_m: np.ndarray, areas_m2: np.ndarray, name: object) -
     if area_at.max() < 1:
         raise UnsupportedScene(name, "it has no level floor with z up")
     large = np.flatnonzero(area_at > 0.25 * area_at.max())
-    ground = large[large <= large[0] + 12].max()  # A slab or a lawn may lie just under the floor.
+    ground = large[large <= large[0] + 4].max()  # A slab or a lawn may lie just under the floor.
     # A roof faces up as well, but has no room above it.
     room_above = large[large * 0.05 + heights.min() < corners_m[:, :, 2].max() - 1.8]
     if (room_above > ground + 12).any():
