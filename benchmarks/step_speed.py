@@ -6,7 +6,6 @@ habitat-sim is timed if it is installed. SemExp needs scikit-fmm and scikit-imag
 """
 
 import argparse
-import resource
 import time
 from pathlib import Path
 
@@ -55,7 +54,6 @@ def main():
                     seconds[name].append(value)
         walks.append(actions)
         views.append(first_views)
-    peak_gb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
     if has_habitat_sim():
         with habitat.Env(load_config(overrides=[*args.overrides, "heightnav/simulator=habitat_sim"])) as real:
@@ -79,7 +77,6 @@ def main():
         ("whole step (peer: both)", ms["embedded"] + ms["our agent"], ms["habitat-sim"] + ms["SemExp"]),
     ):
         print(f"{work}: ours {ours:.2f} ms, peer {peer:.1f} ms, ratio {peer / ours:.1f}")
-    print(f"peak memory with one embedded env and its agent: {peak_gb:.2f} GB")
 
 
 if __name__ == "__main__":

@@ -84,7 +84,7 @@ def test_the_episode_list_is_spread_over_scenes_whatever_the_files_order():
     assert set(Counter(e.scene_id for e in chosen.values()).values()) == {3}
     assert list(choose_episodes(random.Random(0).sample(episodes * 2, 80), 12)) == list(chosen)
     assert list(choose_episodes(episodes, -1))[:12] == list(chosen)
-    assert len(choose_episodes(episodes * 2, -1)) == 40
+    assert len(choose_episodes(episodes * 2, -1)) == len(choose_episodes(episodes, 99)) == 40
 
 
 def test_keys_ignore_episode_ids():
@@ -120,8 +120,7 @@ def test_a_checkpoints_height_cannot_replace_the_one_asked_for(flat):
         ("heightnav.camera.height_m=28", "28 cm is 0.28"),
         ("heightnav.camera.height_m=nan", "height_m must be from"),
         ("heightnav.camera.above=ceiling", "floor or navmesh"),
-        ("heightnav.episodes=0", "from 1 to 4"),
-        ("heightnav.episodes=5", "from 1 to 4"),
+        ("heightnav.episodes=0", "at least 1"),
         ("heightnav.shard=3/2", "like 2/4"),
         ("heightnav.segmenter.name=nope", "choose from"),
         ("heightnav.segmenter.name=parts.Nope", "cannot import"),

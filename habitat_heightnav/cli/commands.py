@@ -1,10 +1,12 @@
 """The commands. A docstring is its command's help."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.findings import Finding
 
 if TYPE_CHECKING:
     from habitat_heightnav.results.sweep_file import Sweep
@@ -96,8 +98,20 @@ def doctor(config_name: str, overrides: list[str]) -> None:
     from habitat_heightnav.plugin.doctor import examine
     from habitat_heightnav.plugin.overrides import quote_if_needed
 
+    _show(examine(load_config(config_name, [quote_if_needed(override) for override in overrides])))
+
+
+def check(name: str, config_name: str, overrides: list[str]) -> None:
+    """Test a segmenter's shapes, class names, colour order and speed."""
+    from habitat_heightnav.plugin.check import check as check_by_name
+    from habitat_heightnav.plugin.overrides import quote_if_needed
+
+    _show(check_by_name(name, config_name, [quote_if_needed(override) for override in overrides]))
+
+
+def _show(findings: Iterable[Finding]) -> None:
     faults = 0
-    for finding in examine(load_config(config_name, [quote_if_needed(override) for override in overrides])):
+    for finding in findings:
         print(finding, flush=True)
         faults += finding.verdict == "FAULT"
     if faults:

@@ -57,9 +57,11 @@ def _parser() -> argparse.ArgumentParser:
     option("--episodes", type=_count, default=30, metavar="N", help="per house; default: %(default)s")
     option("--seed", type=_count, default=0, help="default: %(default)s")
 
-    option = add("doctor", commands.doctor)
-    option("--config-name", default="heightnav/objectnav", help="default: %(default)s")
-    option("overrides", nargs="*", metavar="KEY=VALUE", help="as for eval")
+    check = add("check", commands.check)
+    check("name", help="a registered segmenter, or the path of its class")
+    for option in (check, add("doctor", commands.doctor)):
+        option("--config-name", default="heightnav/objectnav", help="default: %(default)s")
+        option("overrides", nargs="*", metavar="KEY=VALUE", help="as for eval")
     return parser
 
 
@@ -67,7 +69,13 @@ def main() -> None:
     if sys.argv[1:2] == ["eval"]:  # Its arguments are Hydra's.
         function, arguments = commands.evaluate, {"arguments": sys.argv[2:]}
     else:
-        arguments = vars(_parser().parse_args())
+        parser = _parser()
+        parsed, rest = parser.parse_known_args()
+        arguments = vars(parsed)
+        if rest:  # argparse takes no more positional arguments after an option, but Hydra's users put overrides last.
+            if "config_name" not in arguments or any(argument.startswith("-") for argument in rest):
+                parser.error(f"unrecognized arguments: {' '.join(rest)}")
+            arguments["overrides"] += rest
         function = arguments.pop("function")  # type: ignore[assignment]
     try:
         with exit_on_error():

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from omegaconf import DictConfig
 
 from habitat_heightnav.agents.agent import uses_ground_truth
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.findings import Finding
 from habitat_heightnav.plugin import plan as plans
 from habitat_heightnav.plugin.envs import single_env
 from habitat_heightnav.plugin.playing import Play
@@ -17,16 +17,6 @@ from habitat_heightnav.plugin.policy import HabitatAgent, make_segmenter
 from habitat_heightnav.plugin.worker import describe_error
 
 _EPISODES_PER_SCENE = 5
-
-
-@dataclass(frozen=True)
-class Finding:
-    topic: str
-    verdict: Literal["ok", "note", "FAULT"]
-    detail: str
-
-    def __str__(self) -> str:
-        return f"{self.verdict:5}  {self.topic}: {self.detail}"
 
 
 def _check(topic: str, check: Callable[[], str]) -> Finding:

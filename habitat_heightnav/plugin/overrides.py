@@ -7,6 +7,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
+from habitat_heightnav.core import registry
+
 _TEXT_KEYS = r"heightnav\.(out|label|scene_config)|habitat\.dataset\.(scenes_dir|data_path)"
 
 
@@ -30,3 +32,13 @@ def quote_if_needed(argument: str) -> str:
         except HydraException:
             return f"{key}={literal(value)}"
     return argument
+
+
+def choice(kind: registry.Kind, name: str) -> str:
+    """The override that chooses a segmenter or policy by its registered name, in any letter case, or by its path."""
+    if "." in name:
+        return f"heightnav.{kind}.name={literal(name)}"
+    names = registry.registered_names(kind)
+    name = name if name in names else next((known for known in names if known.lower() == name.lower()), name)
+    registry.load(kind, name)
+    return f"heightnav/{kind}={name}"

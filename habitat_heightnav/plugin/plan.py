@@ -51,8 +51,10 @@ def choose_episodes(episodes: list[Any], count: int) -> dict[str, Any]:
     turns = sorted((turn, key, episode) for own in by_scene.values() for turn, (key, episode) in enumerate(own))
     if not turns:
         raise HeightnavError("the dataset holds no episodes; check habitat.dataset.data_path and split")
-    if count != -1 and not 0 < count <= len(turns):
-        raise HeightnavError(f"heightnav.episodes must be from 1 to {len(turns)} here, or -1 for all, not {count}")
+    if count != -1 and count < 1:
+        raise HeightnavError(f"heightnav.episodes must be at least 1, or -1 for all, not {count}")
+    if count > len(turns):
+        habitat.logger.warning(f"{count} episodes were asked for, but the dataset has {len(turns)}; all will be run.")
     return {key: episode for _, key, episode in turns[: None if count == -1 else count]}
 
 

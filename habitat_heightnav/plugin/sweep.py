@@ -9,42 +9,32 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import habitat
 import joblib
 from tqdm import tqdm
 
-from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.plugin.config import load_config, run_name
 from habitat_heightnav.plugin.doctor import examine, try_episodes
 from habitat_heightnav.plugin.envs import RESUME
 from habitat_heightnav.plugin.launch import Job, run_locally, run_on_slurm
-from habitat_heightnav.plugin.overrides import literal, quote_if_needed
+from habitat_heightnav.plugin.overrides import choice, literal, quote_if_needed
 from habitat_heightnav.plugin.plan import EpisodeList, check_settings, make_plan
 from habitat_heightnav.results.store import Run
 from habitat_heightnav.results.sweep_file import Sweep
 
-_DOCTOR_S = 4.0
-_JOBS_PER_WORKER = 6  # Enough that no core idles long at the end.
-_LEAST_EPISODES_PER_JOB = 10
-
-
-def _choice(kind: registry.Kind, name: str) -> str:
-    if "." in name:
-        return f"heightnav.{kind}.name={literal(name)}"
-    names = registry.registered_names(kind)
-    name = name if name in names else next((known for known in names if known.lower() == name.lower()), name)
-    registry.load(kind, name)
-    return f"heightnav/{kind}={name}"
+_DOCTOR_S = 2.0
+_LEAST_EPISODES_PER_JOB = 5
 
 
 def _cells(sweep: Sweep) -> list[list[str]]:
     """The overrides of each cell."""
     axes = {
-        "heightnav/policy": [_choice("policy", name) for name in sweep.policies],
-        "heightnav/segmenter": [_choice("segmenter", name) for name in sweep.segmenters],
+        "heightnav/policy": [choice("policy", name) for name in sweep.policies],
+        "heightnav/segmenter": [choice("segmenter", name) for name in sweep.segmenters],
         "heightnav/map": [f"heightnav/map={name.lower()}" for name in sweep.maps],
         "heightnav.camera.height_m": [f"heightnav.camera.height_m={value}" for value in sweep.heights_m],
         "heightnav.camera.pitch_deg": [f"heightnav.camera.pitch_deg={value}" for value in sweep.pitches_deg],
@@ -85,6 +75,29 @@ def _checked_runs(sweep: Sweep) -> tuple[list[tuple[list[str], Run]], EpisodeLis
     return [(overrides, Run.start(folder, manifest)) for overrides, folder, manifest in cells], episodes
 
 
+def _jobs(sweep: Sweep, cells: list[tuple[list[str], Run]], episodes: EpisodeList, workers: int) -> list[Job]:
+    """One for each unfinished shard."""
+    count = len(episodes.episodes)
+
+    def split(jobs: list[Job], parts: int) -> list[Job]:
+        pieces = [
+            replace(job, shard=((job.shard[0] - 1) * parts + part, job.shard[1] * parts))
+            for job in jobs
+            for part in range(1, parts + 1)
+        ]
+        return [job for job in pieces if not done[job.folder].issuperset(episodes.shard(*job.shard))]
+
+    done = {run.folder: run.done() for _, run in cells}
+    whole = [Job(sweep.config, overrides, run.folder, (1, 1)) for overrides, run in cells]
+    jobs = split(whole, math.ceil(count / sweep.episodes_per_job))
+    # The last jobs get ever shorter, so that no core idles long at the end.
+    while (
+        sweep.launcher == "local" and workers > 1 and jobs and count / jobs[-1].shard[1] >= 2 * _LEAST_EPISODES_PER_JOB
+    ):
+        jobs[-workers:] = split(jobs[-workers:], 2)
+    return jobs
+
+
 @contextmanager
 def _progress(runs: list[Run]) -> Iterator[None]:
     """Counts stored rows, so it is the same for every launcher."""
@@ -122,15 +135,7 @@ def run_sweep(sweep: Sweep) -> list[Path]:
     cells, episodes = _checked_runs(sweep)
     runs, count = [run for _, run in cells], len(episodes.episodes)
     workers = sweep.workers or (joblib.cpu_count() if sweep.launcher == "local" else 256)
-    shards = math.ceil(count / sweep.episodes_per_job)
-    if sweep.launcher == "local" and workers > 1:
-        shards = max(shards, min(math.ceil(_JOBS_PER_WORKER * workers / len(cells)), count // _LEAST_EPISODES_PER_JOB))
-    jobs = [
-        Job(sweep.config, overrides, run.folder, (number, shards))
-        for overrides, run in cells
-        for number in range(1, shards + 1)
-        if not run.done().issuperset(episodes.shard(number, shards))
-    ]
+    jobs = _jobs(sweep, cells, episodes, workers)
     print(f"{len(cells)} cells of {count} episodes; {len(jobs)} jobs to run", file=sys.stderr)
     if jobs:
         for job in jobs:
