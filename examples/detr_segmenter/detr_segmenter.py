@@ -13,6 +13,7 @@ MODEL = "facebook/detr-resnet-50"
 class DetrSegmenter:
     def __init__(self, score: float = 0.9, thickness_m: float = 0.3) -> None:
         self._detect = pipeline("object-detection", MODEL)
+        self._detect.image_processor.size = {"shortest_edge": 480, "longest_edge": 640}  # Not enlarged to 800.
         self.categories = list(self._detect.model.config.id2label.values())
         self.weights = [hf_hub_download(MODEL, "model.safetensors")]
         self.thresholds = {"score": score, "thickness_m": thickness_m}

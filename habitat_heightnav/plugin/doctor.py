@@ -90,7 +90,7 @@ def try_episodes(plan: plans.Plan, seconds: float) -> Iterator[Finding]:
         yield Finding("renderer and agent", "FAULT", str(error))
 
 
-def examine(config: DictConfig, seconds: float = 25.0, known: plans.EpisodeList | None = None) -> Iterator[Finding]:
+def examine(config: DictConfig, seconds: float = 15.0, known: plans.EpisodeList | None = None) -> Iterator[Finding]:
     """A check is left out once one that it depends on has failed."""
     name, loaded = config.heightnav.segmenter.name, dict[str, Any]()
 
