@@ -15,7 +15,7 @@ from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.results.comparison import compare
 from habitat_heightnav.results.failures import classify_failure
 from habitat_heightnav.results.report import write_report
-from habitat_heightnav.results.statistics import mean_interval, rate_interval
+from habitat_heightnav.results.statistics import mean_interval, rate_difference_interval, rate_interval
 
 ODD = "<b>=1+1_%"
 
@@ -38,7 +38,7 @@ def test_intervals_cover_the_truth(scenes, per_scene, spread, level):
         intervals = (
             rate_interval(first, labels),
             mean_interval(first * rng.beta(3, 2, len(labels)), labels),
-            mean_interval(second - first, labels, -1),
+            rate_difference_interval(second - first, labels),
         )
         covered.append(
             [
@@ -46,11 +46,17 @@ def test_intervals_cover_the_truth(scenes, per_scene, spread, level):
                 for (_, low, high), truth in zip(intervals, (rate, 0.6 * rate, better_rate - rate), strict=True)
             ]
         )
+    print(f"coverage of SR, SPL and paired SR: {np.mean(covered, axis=0)}")
     assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.03)
 
 
 def test_a_perfect_score_is_not_certain():
     assert rate_interval(np.ones(30), np.arange(30)) == pytest.approx((1, 0.884, 1), abs=1e-3)
+
+
+def test_one_differing_pair_does_not_rule_out_the_opposite():
+    _, low, _ = rate_difference_interval(1.0 * (np.arange(200) == 0), np.arange(200) % 20)
+    assert low < -0.01
 
 
 def test_many_episodes_of_one_scene_get_the_usual_interval():

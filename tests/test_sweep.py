@@ -134,7 +134,7 @@ def test_a_sweep_killed_ten_times_gives_the_rows_of_an_unbroken_one():
         while attempt and finished("killed") == before:
             assert sweep.poll() is None
             time.sleep(0.02)
-        time.sleep(rng.uniform(0, 0.6) if attempt else 5)
+        time.sleep(rng.uniform(0, 0.3) if attempt else 5)
         # Sometimes only the parent dies, and its workers must notice.
         (os.kill if attempt == 3 else os.killpg)(sweep.pid, signal.SIGKILL)
         sweep.wait()

@@ -12,7 +12,7 @@ import pandas as pd
 
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.results.failures import FAILURES
-from habitat_heightnav.results.statistics import mean_interval, rate_interval, resampled_unit
+from habitat_heightnav.results.statistics import mean_interval, rate_difference_interval, rate_interval, resampled_unit
 from habitat_heightnav.results.store import Row, Run, differences
 
 CAMERA = ("height_m", "pitch_deg", "hfov_deg")
@@ -81,7 +81,7 @@ class Cell:
         scenes = self.scenes[own]
         return {
             "episodes": len(own),
-            **_named("success", mean_interval(self.success[own] - other.success[theirs], scenes, -1)),
+            **_named("success", rate_difference_interval(self.success[own] - other.success[theirs], scenes)),
             **_named("spl", mean_interval(self.spl[own] - other.spl[theirs], scenes, -1)),
             "resampled": resampled_unit(scenes),
             "finished": self.finished and other.finished,

@@ -22,6 +22,12 @@ def resampled_unit(scenes: np.ndarray) -> str:
     return "scenes" if len(np.unique(scenes)) >= MIN_SCENES else "episodes"
 
 
+def _allowing_for_the_unseen(mean: float, count: int, lowest: float) -> tuple[float, float]:
+    """Where the mean could lie if a share q of episodes is unlike all those seen, which has probability (1 - q)^n."""
+    share = 1 - 0.025 ** (1 / count)
+    return mean - share * (mean - lowest), mean + share * (1 - mean)
+
+
 def mean_interval(values: np.ndarray, scenes: np.ndarray, lowest: float = 0.0) -> tuple[float, float, float]:
     """The mean and its interval, for values from `lowest` to 1. `scenes` labels each value's scene.
 
@@ -33,9 +39,7 @@ def mean_interval(values: np.ndarray, scenes: np.ndarray, lowest: float = 0.0) -
         return math.nan, math.nan, math.nan
     mean = float(values.mean())
     if values.min() == values.max():
-        # Resampling would claim certainty. A share q of other episodes goes unseen with probability (1 - q)^n.
-        share = 1 - 0.025 ** (1 / count)
-        return mean, mean - share * (mean - lowest), mean + share * (1 - mean)
+        return mean, *_allowing_for_the_unseen(mean, count, lowest)  # Resampling would claim certainty.
     unit_of = np.unique(scenes, return_inverse=True)[1] if resampled_unit(scenes) == "scenes" else np.arange(count)
     sums, sizes = np.bincount(unit_of, values), np.bincount(unit_of)
     units = len(sizes)
@@ -55,3 +59,12 @@ def rate_interval(successes: np.ndarray, scenes: np.ndarray) -> tuple[float, flo
     centre = (mean * count + _Z**2 / 2) / (count + _Z**2)
     half = _Z * math.sqrt(count * mean * (1 - mean) + _Z**2 / 4) / (count + _Z**2)
     return mean, max(min(low, centre - half), 0.0), min(max(high, centre + half), 1.0)
+
+
+def rate_difference_interval(differences: np.ndarray, scenes: np.ndarray) -> tuple[float, float, float]:
+    """For paired successes. Near the ceiling few pairs differ, and resampling cannot find a kind that was not seen."""
+    mean, low, high = mean_interval(differences, scenes, -1)
+    if not len(differences):
+        return mean, low, high
+    least, most = _allowing_for_the_unseen(mean, len(differences), -1)
+    return mean, min(low, least), max(high, most)
