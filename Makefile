@@ -7,7 +7,7 @@ TEST_ENV := $(if $(CONDA),.conda,.venv)
 # An editable install links each file, so it is made again when the list of files changes.
 STAMP := installed-$(shell find habitat_heightnav configs -type f ! -path '*/__pycache__/*' | sort | cksum | cut -d' ' -f1)
 
-.PHONY: demo test lint
+.PHONY: demo test lint train-env
 .SECONDARY:
 
 demo: .venv/$(STAMP)
@@ -16,6 +16,9 @@ demo: .venv/$(STAMP)
 test: $(TEST_ENV)/test-tools
 	$(if $(CONDA),,@echo "No conda tool found: testing in the pip environment, without Detectron2. Skipped tests are listed at the end.")
 	$(TEST_ENV)/bin/pytest $(PYTEST_ARGS)
+
+train-env: .conda/$(STAMP)
+	@echo "Train and export with .conda/bin/heightnav"
 
 lint: $(TEST_ENV)/test-tools
 	$(TEST_ENV)/bin/ruff check .
@@ -29,13 +32,14 @@ lint: $(TEST_ENV)/test-tools
 	touch $@
 
 .conda/created: environment.yml
+	$(if $(CONDA),,$(error Detectron2 comes from conda-forge: install micromamba, mamba or conda))
 	rm -rf .conda
 	$(CONDA) env create --yes --quiet --prefix $(CURDIR)/.conda --file environment.yml
 	touch $@
 
 # Habitat pulls in an OpenCV that needs libGL, which servers lack.
 %/$(STAMP): %/created pyproject.toml setup.py
-	$*/bin/python -m pip install --quiet --editable .
+	$*/bin/python -m pip install --quiet --editable ".$(if $(filter .conda,$*),[train])"
 	$*/bin/python -m pip uninstall --quiet --yes opencv-python
 	$*/bin/python -m pip install --quiet --force-reinstall --no-deps "opencv-python-headless<4.12"
 	rm -f $*/installed-*

@@ -1,4 +1,4 @@
-# The test environment. `make test` creates it and then installs the project into it with pip.
+# For training and the tests. `make train-env` and `make test` create it, then install the project into it with pip.
 name: heightnav
 channels:
   - conda-forge

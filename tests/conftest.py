@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # The test workers fill the cores already.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -31,6 +32,20 @@ def reference_house():
     if "HEIGHTNAV_REFERENCE_HOUSE" not in os.environ:
         pytest.skip("HEIGHTNAV_REFERENCE_HOUSE is not set")
     return Path(os.environ["HEIGHTNAV_REFERENCE_HOUSE"]).absolute()
+
+
+@pytest.fixture(scope="session")
+def frames(environment):
+    """A few small frames of two houses for each of train and val, at 0.28 and 0.88 m."""
+    from running import SMALL
+
+    from habitat_heightnav.cli.segmenters import collect
+
+    root = Path(os.environ["HEIGHTNAV_CACHE"]) / "test frames"
+    for split in ("train", "val"):
+        houses = f"habitat.dataset.content_scenes=[{split}000,{split}001]"
+        collect(root, [split], [0.28, 0.88], 12, 0, "heightnav/objectnav", [*SMALL, houses])
+    return root
 
 
 @pytest.fixture

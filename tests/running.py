@@ -4,7 +4,9 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
+from habitat_heightnav.cli.main import main
 from habitat_heightnav.plugin import load_config
 from habitat_heightnav.plugin.run import evaluate
 
@@ -43,3 +45,9 @@ def command(*arguments, program=(HEIGHTNAV,), check=True):
     done = subprocess.run([*program, *map(str, arguments)], capture_output=True, text=True, timeout=900)
     assert not check or done.returncode == 0, done.stderr[-3000:]
     return done
+
+
+def heightnav(*arguments):
+    """A command in this process. A refusal is a SystemExit with its message."""
+    with patch.object(sys, "argv", ["heightnav", *map(str, arguments)]):
+        main()

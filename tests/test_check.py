@@ -7,8 +7,7 @@ import pytest
 from running import SMALL, command, data_in
 from scenes import FLAT, look
 
-from habitat_heightnav.agents.agent import segment
-from habitat_heightnav.core.frame import Detections
+from habitat_heightnav.core.frame import Detections, segment
 from habitat_heightnav.core.geometry import Pose
 from habitat_heightnav.segmentation.checks import check_segmenter
 

@@ -10,3 +10,7 @@ habitat:
   dataset:
     scenes_dir: data/scene_datasets
     data_path: data/datasets/objectnav/hm3d/v1/{split}/{split}.json.gz
+
+# The shipped weights know only generated houses.
+heightnav:
+  weights: data/heightnav_weights

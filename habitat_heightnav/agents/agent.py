@@ -1,6 +1,5 @@
 """Segmenter, mapper, goal policy and planner, one step at a time."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,27 +10,11 @@ import numpy as np
 from habitat_heightnav.agents.goals import GoalPolicy, Situation
 from habitat_heightnav.core.categories import CATEGORIES, category_index
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.frame import Detections, Frame, Segmenter
+from habitat_heightnav.core.frame import Detections, Frame, Segmenter, frame_for, segment
 from habitat_heightnav.core.geometry import Action, Body
 from habitat_heightnav.mapping.mapper import Mapper
 from habitat_heightnav.mapping.semantic_map import CELL_M
 from habitat_heightnav.planning.planner import Costs, Planner
-
-
-def uses_ground_truth(part: object) -> bool:
-    return bool(getattr(part, "uses_ground_truth", False))
-
-
-def _frame_for(part: object, frame: Frame) -> Frame:
-    return frame if uses_ground_truth(part) else dataclasses.replace(frame, truth=None)
-
-
-def segment(segmenter: Segmenter, frame: Frame) -> Detections:
-    """Run a segmenter, keeping ground truth from any that does not declare it."""
-    detections = segmenter.segment(_frame_for(segmenter, frame))
-    if not isinstance(detections, Detections):
-        raise TypeError(f"{type(segmenter).__name__}.segment returned {type(detections).__name__}, not Detections")
-    return detections
 
 
 class Agent:
@@ -59,9 +42,10 @@ class Agent:
         yield
         self.seconds[stage] += perf_counter() - start
 
-    def act(self, frame: Frame) -> Action:
+    def act(self, frame: Frame, detections: Detections | None = None) -> Action:
+        """`detections` are the segmenter's, if the frame has been through it already."""
         with self._timed("segmenter"):
-            detections = segment(self._segmenter, frame)
+            detections = detections or segment(self._segmenter, frame)
         with self._timed("mapper"):
             self._mapper.update(frame, detections)
             known = self._mapper.map.known_part()
@@ -72,7 +56,7 @@ class Agent:
                 row, column = known.to_cell(bump_m)
                 suspect[round(row), round(column)] = True
             costs = Costs(known.obstacle, suspect, known.floor_seen, CELL_M, self._body)
-        frame = _frame_for(self._policy, frame)
+        frame = frame_for(self._policy, frame)
         now = self.situation = Situation(self._target, frame, detections, known, costs.walkable, self._body, self._rng)
         self.goal_m = None
         proposals = iter(self._policy.propose(now))

@@ -1,13 +1,13 @@
 """Pictures of what an agent sees and believes."""
 
-import colorsys
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from habitat_heightnav.agents.goals import Situation
-from habitat_heightnav.core.categories import CATEGORIES, category_index
+from habitat_heightnav.core.categories import category_index
+from habitat_heightnav.segmentation.drawing import category_colour, draw_detections
 
 Point = tuple[float, float]
 
@@ -16,14 +16,10 @@ _TARGET = (230, 40, 60)
 _PLAN = (255, 176, 0)
 _PATH = (30, 90, 220)
 _TRUE_GOAL = (0, 150, 70)
-_COLOURS = [
-    tuple(round(255 * value) for value in colorsys.hsv_to_rgb(0.12 + 0.75 * (number * 0.381966 % 1), 0.45, 0.85))
-    for number in range(len(CATEGORIES))
-]
 
 
 def _colour(index: int, now: Situation) -> tuple[int, ...]:
-    return _TARGET if index == category_index(now.target) else _COLOURS[index]
+    return _TARGET if index == category_index(now.target) else category_colour(index)
 
 
 def draw_map(
@@ -65,28 +61,8 @@ def draw_map(
 
 def draw_view(now: Situation) -> np.ndarray:
     """The camera's image with the masks over it, 360 pixels high and at least as wide."""
-    rows, columns = now.frame.depth_m.shape
-    size = round(_SIDE_PX * columns / rows), _SIDE_PX
-    image = cv2.resize(np.ascontiguousarray(now.frame.rgb), size, interpolation=cv2.INTER_AREA)
-    for mask, name in zip(now.detections.masks, now.detections.categories, strict=True):
-        small = cv2.resize(mask.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST)
-        if (index := category_index(name)) >= 0 and small.any():
-            colour = _colour(index, now)
-            image[small > 0] = 0.6 * image[small > 0] + 0.4 * np.array(colour)
-            cv2.drawContours(image, cv2.findContours(small, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], -1, colour)
-            left, top, _, _ = cv2.boundingRect(small)
-            for ink, thickness in (((0, 0, 0), 3), ((255, 255, 255), 1)):
-                cv2.putText(
-                    image,
-                    name,
-                    (left + 2, max(top - 3, 12)),
-                    cv2.FONT_HERSHEY_SIMPLEX,
-                    0.4,
-                    ink,
-                    thickness,
-                    cv2.LINE_AA,
-                )
-    return np.pad(image, [(0, 0), (0, max(_SIDE_PX - size[0], 0)), (0, 0)])
+    image = draw_detections(now.frame.rgb, now.detections, _SIDE_PX, lambda index: _colour(index, now))
+    return np.pad(image, [(0, 0), (0, max(_SIDE_PX - image.shape[1], 0)), (0, 0)])
 
 
 def captioned(image: np.ndarray, lines: Sequence[str]) -> np.ndarray:

@@ -13,20 +13,20 @@ if TYPE_CHECKING:
 
 
 def demo(out: Path) -> None:
-    """Compare two policies at three camera heights on generated houses."""
+    """Compare the shipped segmenters at three camera heights on generated houses."""
+    from habitat_heightnav.cli.segmenters import collect
+    from habitat_heightnav.data.scoreboard import frames_to_score, score_all
+    from habitat_heightnav.plugin.config import DEFAULT_CONFIG
     from habitat_heightnav.results.sweep_file import Sweep
+    from habitat_heightnav.segmentation.methods import SHIPPED
 
-    houses = "habitat.dataset.content_scenes=[val000,val001,val002,val003]"
-    _sweep_and_report(
-        Sweep(
-            str(out),
-            policies=["frontier_greedy", "oracle"],
-            heights_m=[0.28, 0.88, 1.18],
-            episodes=12,
-            overrides=[houses],
-        )
-    )
-    print("So few episodes rank nothing: they show that it works.")
+    segmenters, heights_m = ["lower_bound", "pais", "guided", "transferred", "any_height"], [0.28, 0.48, 0.68]
+    houses = "habitat.dataset.content_scenes=[val000,val001]"
+    collect(out / "frames", ["val"], heights_m, 40, 0, DEFAULT_CONFIG, [houses])
+    score_all(segmenters, SHIPPED, {}, frames_to_score(None, out / "frames", "val", heights_m), out / "scores")
+    overrides = [houses, "habitat.environment.max_episode_steps=150"]
+    _sweep_and_report(Sweep(str(out), segmenters=segmenters, heights_m=heights_m, episodes=2, overrides=overrides))
+    print("So few episodes and frames rank nothing: they show that it works. docs/benchmarks.md has full results.")
 
 
 def evaluate(arguments: list[str]) -> None:
@@ -46,16 +46,25 @@ def sweep(file: Path) -> None:
 def _sweep_and_report(settings: "Sweep") -> None:
     from habitat_heightnav.plugin.sweep import run_sweep
 
-    report(run_sweep(settings), None, Path(settings.out).expanduser() / "report")
+    out = Path(settings.out).expanduser()
+    _report(run_sweep(settings), [out], None, out / "report")
 
 
 def report(runs: list[Path], baseline: str | None, out: Path | None) -> None:
     """Compare runs: tables, intervals and an HTML page."""
+    from habitat_heightnav.results.scores import SUFFIX
+
+    only_scores = [path for path in runs if any(path.rglob(f"*{SUFFIX}")) and not any(path.rglob("run.json"))]
+    navigated = [path for path in runs if path not in only_scores] or runs
+    _report(navigated, runs, baseline, out or (navigated[0] if len(navigated) == 1 else Path()) / "report")
+
+
+def _report(runs: list[Path], scores: list[Path], baseline: str | None, out: Path) -> None:
     from habitat_heightnav.results.comparison import compare
     from habitat_heightnav.results.report import write_report
+    from habitat_heightnav.results.score_tables import Scoreboard
 
-    out = out or (runs[0] if len(runs) == 1 else Path()) / "report"
-    print(f"\n{write_report(compare(runs, baseline), out)}\nReport: {out / 'report.html'}")
+    print(f"\n{write_report(compare(runs, baseline), out, Scoreboard.find(scores))}\nReport: {out / 'report.html'}")
 
 
 def replay(runs: list[Path], episode: str, out: Path | None, overrides: list[str]) -> None:

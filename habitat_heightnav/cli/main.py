@@ -1,13 +1,16 @@
 """Argument parsing. Each command imports what it needs only when it runs, so that `--help` is instant."""
 
 import argparse
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from habitat_heightnav import __version__
-from habitat_heightnav.cli import commands
+from habitat_heightnav.cli import commands, segmenters
 from habitat_heightnav.core.errors import exit_on_error
+from habitat_heightnav.core.geometry import HEIGHT_RANGE_M
+from habitat_heightnav.segmentation.methods import SHIPPED, TRAINABLE
 
 _HEADLESS = (
     "error: OpenCV needs a graphics library that this machine lacks ({}). Use its headless build:\n"
@@ -19,6 +22,25 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) > 100_000:
         raise argparse.ArgumentTypeError(f"expected a whole number from 0 to 100000, not '{text}'")
     return int(text)
+
+
+def _positive(text: str) -> int:
+    if not _count(text):
+        raise argparse.ArgumentTypeError("expected at least 1")
+    return int(text)
+
+
+def _height(text: str) -> float:
+    low_m, high_m = HEIGHT_RANGE_M
+    if not re.fullmatch(r"\d*\.?\d+", text) or not low_m <= float(text) <= high_m:
+        raise argparse.ArgumentTypeError(f"expected metres from {low_m} to {high_m}, such as 0.28, not '{text}'")
+    return round(float(text), 3)
+
+
+def _angle(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", text) or not 10 <= float(text) <= 150:
+        raise argparse.ArgumentTypeError(f"expected degrees from 10 to 150, not '{text}'")
+    return float(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -40,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     option("file", type=Path, help="a YAML sweep file")
 
     option = add("report", commands.report)
-    option("runs", type=Path, nargs="+", metavar="RUN", help="a run's folder, or a folder of runs")
+    option("runs", type=Path, nargs="+", metavar="RUN", help="a run's folder, or a folder of runs or of scores")
     option("--baseline", metavar="LABEL", help="the method that others are paired with; default: the first")
     option("--out", type=Path, help="default: report/ in the one folder given, or else here")
 
@@ -57,9 +79,47 @@ def _parser() -> argparse.ArgumentParser:
     option("--episodes", type=_count, default=30, metavar="N", help="per house; default: %(default)s")
     option("--seed", type=_count, default=0, help="default: %(default)s")
 
+    collect = option = add("collect", segmenters.collect)
+    option("--out", type=Path, help="default: the cache that train and score read")
+    option("--splits", nargs="+", metavar="SPLIT", help="default: train val test")
+    option("--heights", type=_height, nargs="+", metavar="M", help="default: 0.28 0.48 0.68 0.88 for train, else ten")
+    option("--frames", type=_positive, metavar="N", help="per height; default: 5548 for train, else 991")
+    option("--seed", type=_count, default=0, help="of the poses; default: %(default)s")
+
+    option = add("train", segmenters.train)
+    option("methods", nargs="+", metavar="METHOD", help=", ".join(TRAINABLE))
+    option("overrides", nargs="*", metavar="KEY=VALUE", help="keys of the preset, such as student.steps=500")
+    option("--heights", type=_height, nargs="+", default=[], metavar="M", help="targets; default: 0.28 0.48 0.68")
+    option("--preset", choices=["small", "paper"], default="small", help="default: %(default)s")
+    option("--rung", type=int, choices=[1, 2, 3, 4], help="of the ablation of transferred; 4 is the whole method")
+    option("--tag", default="", help="added to the models' file names")
+    option("--out", type=Path, default=Path("runs/weights"), help="default: %(default)s")
+    option("--processes", type=_positive, default=1, metavar="N", help="one for each GPU; default: %(default)s")
+    option("--data", type=Path, metavar="ROOT", help="with train/HEIGHT and val/HEIGHT; default: collect's cache")
+    option("--source", type=Path, metavar="PATH", help="labelled frames, in place of ROOT/train/0.88")
+    option("--target", type=Path, action="append", default=[], metavar="PATH", help="images from the target height")
+    option("--calibration", type=Path, metavar="PATH", help="held-out source frames, in place of ROOT/val/0.88")
+    option("--source-height", type=_height, metavar="M", help="default: what the frames say, or 0.88")
+    option("--hfov", type=_angle, metavar="DEG", help="the source's field of view; default: what the frames say, or 79")
+
+    option = add("score", segmenters.score)
+    option("segmenters", nargs="+", metavar="SEGMENTER", help="a registered name, a class's path, or a file of weights")
+    option("--weights", default=SHIPPED, metavar="PATH", help="as heightnav.weights; default: %(default)s")
+    option("--data", type=Path, metavar="ROOT", help="with SPLIT/HEIGHT folders; default: collect's cache")
+    option("--split", default="val", help="default: %(default)s")
+    option("--heights", type=_height, nargs="+", default=[], metavar="M", help="default: all with frames and weights")
+    option("--frames", type=Path, metavar="PATH", help="one labelled folder or COCO file, in place of ROOT")
+    option("--option", dest="options", action="append", default=[], metavar="KEY=VALUE", help="for the segmenter")
+    option("--out", type=Path, help="default: runs/scores-SPLIT")
+
+    option = add("export", segmenters.export)
+    option("checkpoint", type=Path, help="a .pth or .pkl file")
+    option("--out", type=Path, help="default: beside it, as .onnx")
+    option("--calibration", type=Path, metavar="PATH", help="held-out labelled frames from the source height")
+
     check = add("check", commands.check)
     check("name", help="a registered segmenter, or the path of its class")
-    for option in (check, add("doctor", commands.doctor)):
+    for option in (collect, check, add("doctor", commands.doctor)):
         option("--config-name", default="heightnav/objectnav", help="default: %(default)s")
         option("overrides", nargs="*", metavar="KEY=VALUE", help="as for eval")
     return parser
@@ -73,7 +133,7 @@ def main() -> None:
         parsed, rest = parser.parse_known_args()
         arguments = vars(parsed)
         if rest:  # argparse takes no more positional arguments after an option, but Hydra's users put overrides last.
-            if "config_name" not in arguments or any(argument.startswith("-") for argument in rest):
+            if not {"config_name", "preset"} & arguments.keys() or any(argument.startswith("-") for argument in rest):
                 parser.error(f"unrecognized arguments: {' '.join(rest)}")
             arguments["overrides"] += rest
         function = arguments.pop("function")  # type: ignore[assignment]

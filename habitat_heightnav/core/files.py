@@ -1,10 +1,13 @@
-"""Writing files so that a kill or a full disk leaves the old content whole."""
+"""Where files go, and writing them safely."""
 
 import os
 from pathlib import Path
 
+GENERATOR_VERSION = 1  # Raise it with any change to the house that a seed produces. The shipped weights know version 1.
+
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """A kill or a full disk leaves the old content whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -15,3 +18,15 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def cache_folder(kind: str) -> Path:
+    """For generated houses, or what is made from them."""
+    cache = os.environ.get("HEIGHTNAV_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "heightnav"
+    return Path(cache).expanduser().absolute() / f"{kind}-v{GENERATOR_VERSION}"
+
+
+def configs_folder() -> Path:
+    """Inside the package in an install, and beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"

@@ -1,8 +1,10 @@
 """What a robot senses in one step, and what a segmenter finds in it."""
 
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -63,6 +65,7 @@ class Segmenter(Protocol):
     """One instance serves every env, so it keeps no state between frames.
 
     Optional attributes are stored with each run: `weights`, a list of files, and `thresholds`, a dict of numbers.
+    An optional `segment_batch` takes a list of frames, one from each env, and returns what `segment` would for each.
     """
 
     @property
@@ -71,3 +74,32 @@ class Segmenter(Protocol):
 
     def segment(self, frame: Frame) -> Detections:
         """Return the objects in `frame` that are sure enough to be mapped."""
+
+
+def uses_ground_truth(part: object) -> bool:
+    return bool(getattr(part, "uses_ground_truth", False))
+
+
+def frame_for(part: object, frame: Frame) -> Frame:
+    return frame if uses_ground_truth(part) else replace(frame, truth=None)
+
+
+def _checked(detections: object, segmenter: Segmenter) -> Detections:
+    if not isinstance(detections, Detections):
+        raise TypeError(f"{type(segmenter).__name__}.segment returned {type(detections).__name__}, not Detections")
+    return detections
+
+
+def segment(segmenter: Segmenter, frame: Frame) -> Detections:
+    """Run a segmenter, keeping ground truth from any that does not declare it."""
+    return _checked(segmenter.segment(frame_for(segmenter, frame)), segmenter)
+
+
+def segment_together(segmenter: Any, frames: Sequence[Frame]) -> list[Detections]:
+    """The same, for a segmenter that has `segment_batch`."""
+    found = segmenter.segment_batch([frame_for(segmenter, frame) for frame in frames])
+    return [_checked(detections, segmenter) for detections in found]
+
+
+def weight_hashes(segmenter: Segmenter) -> list[str]:
+    return [hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in getattr(segmenter, "weights", [])]

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from enum import IntEnum
 
+HEIGHT_RANGE_M = (0.05, 2.4)
+
 
 class Action(IntEnum):
     """Numbered as in Habitat's ObjectNav task."""
@@ -19,6 +21,11 @@ class Action(IntEnum):
 def wrap_angle(angle_rad: float) -> float:
     """The same direction, in [-pi, pi)."""
     return (angle_rad + math.pi) % math.tau - math.pi
+
+
+def height_name(height_m: float) -> str:
+    """A height as it stands in file names: 0.28, 0.50 or 0.285."""
+    return f"{height_m:.3f}".removesuffix("0")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,9 @@
 """Finding segmenters and policies by name. Only the one that is asked for is imported."""
 
+import inspect
 import pkgutil
+from collections.abc import Mapping
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Any, Literal
 
@@ -25,3 +28,26 @@ def load(kind: Kind, name: str) -> Any:
         return pkgutil.resolve_name(targets.pop() if targets else name)
     except (ImportError, AttributeError, ValueError) as error:
         raise HeightnavError(f"cannot import the {kind} '{name}': {error}") from error
+
+
+def known_spelling(kind: Kind, name: str) -> str:
+    """The registered name that differs at most in letter case, or else the name as it is."""
+    names = registered_names(kind)
+    return name if name in names else next((known for known in names if known.lower() == name.lower()), name)
+
+
+def load_class(kind: Kind, name: str) -> Any:
+    part, method = load(kind, name), "segment" if kind == "segmenter" else "propose"
+    if not (inspect.isclass(part) and hasattr(part, method)):
+        raise HeightnavError(f"the {kind} '{name}' must be a class with a {method}() method")
+    return part
+
+
+def maker(kind: Kind, name: str, options: Mapping[str, Any]) -> partial[Any]:
+    """The class, bound to its options."""
+    part = load_class(kind, name)
+    try:
+        inspect.signature(part).bind(**options)
+    except TypeError as error:
+        raise HeightnavError(f"the {kind}'s options do not fit '{name}': {error}") from error
+    return partial(part, **options)

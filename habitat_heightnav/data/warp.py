@@ -128,3 +128,33 @@ def warp(rgb: np.ndarray, depth_m: np.ndarray, instance_ids: np.ndarray, source:
     move = _Move(source.focal_px, math.cos(tilt_rad), math.sin(tilt_rad), *shift_m)
     to_rgb, *others = _gather(_splat(np.ascontiguousarray(depth_m, _real), move), rgb.ravel(), instance_ids.ravel())
     return Warped(to_rgb.reshape(rgb.shape), *(image.reshape(shape) for image in others))
+
+
+@njit(cache=True, nogil=True)
+def _fill(rgb: np.ndarray, depth_m: np.ndarray, valid: np.ndarray, band: int) -> None:
+    rows = len(valid)
+    for u in range(valid.shape[1]):
+        start = 0
+        while start < rows:
+            end = start
+            while end < rows and not valid[end, u]:
+                end += 1
+            if 0 < end - start < rows:
+                from_above = end == rows or (start > 0 and depth_m[start - 1, u] > depth_m[end, u])
+                edge, away = (start - 1, -1) if from_above else (end, 1)
+                reach = 1
+                while reach < band and 0 <= edge + away * reach < rows and valid[edge + away * reach, u]:
+                    reach += 1
+                for step in range(end - start):
+                    bounce = step % (2 * reach)
+                    source = edge + away * min(bounce, 2 * reach - 1 - bounce)
+                    for channel in range(3):
+                        rgb[edge - away * (step + 1), u, channel] = rgb[source, u, channel]
+            start = end + 1
+
+
+def fill_holes(warped: Warped) -> np.ndarray:
+    """The colour image with each hole mirrored from its farther side, so that no black gives a warp away."""
+    rgb = warped.rgb.copy()
+    _fill(rgb, warped.depth_m, warped.valid, max(len(rgb) // 24, 1))
+    return rgb

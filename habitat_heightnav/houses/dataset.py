@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,12 +11,11 @@ import numpy as np
 from tqdm import tqdm
 
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.files import write_atomically
+from habitat_heightnav.core.files import GENERATOR_VERSION, cache_folder, write_atomically
 from habitat_heightnav.houses.episodes import CATEGORY_TABLES, make_episodes
 from habitat_heightnav.houses.house import build_house, scene_files
 from habitat_heightnav.sim.scene_files import STEM_PLACEHOLDER
 
-GENERATOR_VERSION = 1  # Raise it with any change to what a seed produces.
 HOUSES_PER_SPLIT = {"train": 80, "val": 20, "test": 20}
 _SCENE_CONFIG = "scenes/annotated.scene_dataset_config.json"
 
@@ -33,8 +31,7 @@ class Recipe:
 
 
 def default_folder() -> Path:
-    cache = os.environ.get("HEIGHTNAV_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "heightnav"
-    return Path(cache).expanduser().absolute() / f"houses-v{GENERATOR_VERSION}"
+    return cache_folder("houses")
 
 
 def house_names(split: str, count: int | None = None) -> list[str]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from habitat_heightnav.agents.agent import segment
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.findings import Finding
-from habitat_heightnav.core.frame import Frame
+from habitat_heightnav.core.frame import Frame, segment
 from habitat_heightnav.plugin.config import load_config
 from habitat_heightnav.plugin.conventions import FrameReader
 from habitat_heightnav.plugin.envs import single_env

@@ -22,14 +22,16 @@ from omegaconf import II, MISSING, DictConfig, OmegaConf
 
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.geometry import Body
+from habitat_heightnav.core.geometry import HEIGHT_RANGE_M, Body
 from habitat_heightnav.houses.dataset import default_folder
+from habitat_heightnav.segmentation.methods import SHIPPED, WITH_WEIGHTS
 
 DEFAULT_CONFIG = "heightnav/objectnav"
 RIG_SENSORS = {"rgb": "rgb_sensor", "depth": "depth_sensor", "semantic": "semantic_sensor"}
 _WITH_OWN_YAML = {"segmenter": set[str](), "policy": {"oracle"}}
+_WEIGHT_OPTIONS = {"weights": II("heightnav.weights"), "height_m": II("heightnav.camera.height_m"), "threshold": None}
 _CAMERA_RANGES = {
-    "height_m": (0.05, 2.4), "pitch_deg": (-90, 90), "hfov_deg": (10, 150),
+    "height_m": HEIGHT_RANGE_M, "pitch_deg": (-90, 90), "hfov_deg": (10, 150),
     "width_px": (16, 4096), "height_px": (16, 4096),
 }  # fmt: skip
 
@@ -60,6 +62,7 @@ class HeightnavConfig:
     policy: PartConfig = field(default_factory=PartConfig)
     segmenter: PartConfig = field(default_factory=PartConfig)
     map: PartConfig = field(default_factory=PartConfig)
+    weights: str = SHIPPED
     episodes: int = II("habitat_baselines.test_episode_count")
     shard: str = "1/1"
     label: str = ""
@@ -129,7 +132,10 @@ def _register() -> None:
     store.repo["heightnav"]["habitat"] = store.repo["habitat"]
     for kind in ("segmenter", "policy"):
         for name in set(registry.registered_names(kind)) - _WITH_OWN_YAML[kind]:
-            store.store(name, {"name": name}, group=f"heightnav/{kind}", package=f"heightnav.{kind}")
+            options = _WEIGHT_OPTIONS if kind == "segmenter" and name in WITH_WEIGHTS else {}
+            store.store(
+                name, {"name": name, "options": options}, group=f"heightnav/{kind}", package=f"heightnav.{kind}"
+            )
 
 
 _register()

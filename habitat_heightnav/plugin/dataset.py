@@ -28,6 +28,10 @@ def _make_missing_houses(config: DictConfig) -> list[str] | None:
     return names
 
 
+def _missing(path: str) -> HeightnavError:
+    return HeightnavError(f"the episode file {path} is missing; check habitat.dataset.data_path and split")
+
+
 def _find_scene_config(scene: str, named: str) -> str:
     """Episodes name it relative to some working directory. The copy above the scene is right from anywhere."""
     beside = (folder / Path(named).name for folder in Path(scene).absolute().parents)
@@ -56,14 +60,16 @@ class HeightObjectNavDataset(ObjectNavDatasetV1):
 
     @classmethod
     def get_scenes_to_load(cls, config: DictConfig) -> list[str]:
-        return _make_missing_houses(config) or super().get_scenes_to_load(config)
+        if (names := _make_missing_houses(config)) is not None:
+            return names
+        if not Path(path := config.data_path.format(split=config.split)).exists():
+            raise _missing(path)
+        return super().get_scenes_to_load(config)
 
     def _load_from_file(self, fname: str, scenes_dir: Any) -> None:
         try:
             super()._load_from_file(fname, scenes_dir)
         except FileNotFoundError as error:
-            raise HeightnavError(
-                f"the episode file {fname} is missing; check habitat.dataset.data_path and split"
-            ) from error
+            raise _missing(fname) from error
         except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError) as error:
             raise HeightnavError(f"the episode file {fname} is truncated or not ObjectNav-v1 ({error!r})") from error

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from omegaconf import DictConfig
 
-from habitat_heightnav.agents.agent import uses_ground_truth
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.findings import Finding
+from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_hashes
 from habitat_heightnav.plugin import plan as plans
 from habitat_heightnav.plugin.envs import single_env
 from habitat_heightnav.plugin.playing import Play
 from habitat_heightnav.plugin.policy import HabitatAgent, make_segmenter
 from habitat_heightnav.plugin.worker import describe_error
+from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 
 _EPISODES_PER_SCENE = 5
 
@@ -90,7 +92,13 @@ def try_episodes(plan: plans.Plan, seconds: float) -> Iterator[Finding]:
         yield Finding("renderer and agent", "FAULT", str(error))
 
 
-def examine(config: DictConfig, seconds: float = 15.0, known: plans.EpisodeList | None = None) -> Iterator[Finding]:
+def _idle_gpu(segmenter: Segmenter) -> Iterator[Finding]:
+    if isinstance(segmenter, MaskRcnn) and torch.cuda.is_available() and not segmenter.on_gpu:
+        fix = "pip uninstall -y onnxruntime && pip install onnxruntime-gpu"
+        yield Finding("GPU", "note", f"this build of ONNX Runtime cannot use it; to mend that: {fix}")
+
+
+def examine(config: DictConfig, seconds: float = 15.0, known: plans.Plan | None = None) -> Iterator[Finding]:
     """A check is left out once one that it depends on has failed."""
     name, loaded = config.heightnav.segmenter.name, dict[str, Any]()
 
@@ -99,12 +107,12 @@ def examine(config: DictConfig, seconds: float = 15.0, known: plans.EpisodeList 
         return f"{config.heightnav.policy.name} with {name} on {config.habitat.simulator.type}"
 
     def episodes() -> str:
-        loaded["episodes"] = known or plans.EpisodeList.load(config)
+        loaded["episodes"] = known.episodes if known else plans.EpisodeList.load(config)
         return f"{len(loaded['episodes'].episodes)} from the {config.habitat.dataset.split} split"
 
     def weights() -> str:
-        loaded["segmenter"] = make_segmenter(config.heightnav)
-        hashes = plans.weight_hashes(loaded["segmenter"])
+        loaded["segmenter"] = known.segmenter if known else make_segmenter(config.heightnav)
+        hashes = weight_hashes(loaded["segmenter"])
         return f"{name} loads" + (
             f", from {', '.join(digest[:12] for digest in hashes)}" if hashes else " and names no files"
         )
@@ -125,4 +133,5 @@ def examine(config: DictConfig, seconds: float = 15.0, known: plans.EpisodeList 
         yield from findings
         if any(finding.verdict == "FAULT" for finding in findings):
             return
-    yield from try_episodes(plans.make_plan(config, loaded["episodes"], loaded["segmenter"]), seconds)
+    yield from _idle_gpu(loaded["segmenter"])
+    yield from try_episodes(known or plans.make_plan(config, loaded["episodes"], loaded["segmenter"]), seconds)

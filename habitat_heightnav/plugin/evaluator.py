@@ -20,6 +20,7 @@ from habitat_heightnav.plugin.envs import RESUME
 from habitat_heightnav.plugin.plan import Plan, parse_shard
 from habitat_heightnav.plugin.playing import Play
 from habitat_heightnav.plugin.policy import HeightnavPolicy
+from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.results.store import Run
 
 _PICTURED_EPISODES = 4
@@ -27,7 +28,7 @@ _LENS_TOLERANCE_M = 0.005
 
 
 class _Evaluation:
-    """Takes the envs in turn, so that each renders while the agents of the others think."""
+    """Takes the envs in turn, or together if the segmenter can batch. Each renders while the later agents think."""
 
     def __init__(
         self, plan: Plan, run: Run, envs: Any, policy: HeightnavPolicy, asked: DictConfig, writer: Any
@@ -48,10 +49,11 @@ class _Evaluation:
             for env_id in range(self._envs.num_envs):
                 self._start_next(env_id)
             while self._plays:
-                for env_id, play in list(self._plays.items()):
+                env_ids = list(self._plays)
+                for group in [env_ids] if self._policy.takes_batches() else [[env_id] for env_id in env_ids]:
                     if EXIT.is_set():  # Under SLURM, Habitat turns signals into this flag.
                         raise HeightnavError(f"stopped by a signal. {RESUME}")
-                    self._advance(env_id, play)
+                    self._advance(group)
 
     def _start_next(self, env_id: int) -> None:
         """An env keeps its scene while it can, then takes one that no other has loaded."""
@@ -62,16 +64,24 @@ class _Evaluation:
             play = self._plays[env_id] = Play(self._plan, key, self._policy.agent(env_id))
             self._envs.send(env_id, play, play.begin)
 
-    def _advance(self, env_id: int, play: Play) -> None:
-        observations, info = self._envs.receive(env_id, play)
-        play.add_simulator_time(info.get("seconds", 0.0))
-        if observations is None:
-            self._finish(env_id, play, info)
-            self._start_next(env_id)
-            return
-        self._envs.send(env_id, play, play.act(observations))
-        if self._makes_videos:
-            self._frames[env_id].append(captioned(play.picture(), [play.title, play.progress]))
+    def _advance(self, env_ids: list[int]) -> None:
+        arrived = {}
+        for env_id in env_ids:
+            observations, info = self._envs.receive(env_id, play := self._plays[env_id])
+            play.add_simulator_time(info.get("seconds", 0.0))
+            if observations is None:
+                self._finish(env_id, play, info)
+                self._start_next(env_id)
+            else:
+                arrived[env_id] = observations
+        try:
+            sights = self._policy.sights(list(arrived.values()))
+        except Exception as error:
+            raise HeightnavError(f"the segmenter failed on a batch. {RESUME} {describe_error(error)}") from error
+        for (env_id, observations), sight in zip(arrived.items(), sights, strict=True):
+            self._envs.send(env_id, play := self._plays[env_id], play.act(observations, sight))
+            if self._makes_videos:
+                self._frames[env_id].append(captioned(play.picture(), [play.title, play.progress]))
 
     def _finish(self, env_id: int, play: Play, info: dict[str, Any]) -> None:
         if "excluded" in info:

@@ -9,7 +9,7 @@ from hydra.errors import HydraException
 
 from habitat_heightnav.core import registry
 
-_TEXT_KEYS = r"heightnav\.(out|label|scene_config)|habitat\.dataset\.(scenes_dir|data_path)"
+_TEXT_KEYS = r"heightnav\.(out|weights|label|scene_config)|habitat\.dataset\.(scenes_dir|data_path)"
 
 
 def literal(value: Any) -> str:
@@ -38,7 +38,5 @@ def choice(kind: registry.Kind, name: str) -> str:
     """The override that chooses a segmenter or policy by its registered name, in any letter case, or by its path."""
     if "." in name:
         return f"heightnav.{kind}.name={literal(name)}"
-    names = registry.registered_names(kind)
-    name = name if name in names else next((known for known in names if known.lower() == name.lower()), name)
-    registry.load(kind, name)
+    registry.load(kind, name := registry.known_spelling(kind, name))
     return f"heightnav/{kind}={name}"

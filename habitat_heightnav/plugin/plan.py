@@ -18,10 +18,9 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from habitat_heightnav import __version__
-from habitat_heightnav.agents.agent import uses_ground_truth
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.frame import Segmenter
+from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_hashes
 from habitat_heightnav.plugin.config import body_of, check_camera
 from habitat_heightnav.plugin.embedded import EMBEDDED, check_supported
 from habitat_heightnav.plugin.policy import make_segmenter, part_maker
@@ -156,8 +155,8 @@ def check_categories(episodes: EpisodeList, segmenter: Segmenter, name: str) -> 
         raise HeightnavError(f"the segmenter '{name}' has no category for the goals {', '.join(sorted(missing))}")
 
 
-def weight_hashes(segmenter: Segmenter) -> list[str]:
-    return [hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in getattr(segmenter, "weights", [])]
+def simulator_name(config: DictConfig) -> str:
+    return "embedded" if config.habitat.simulator.type == EMBEDDED else "habitat_sim"
 
 
 def _protocol(config: DictConfig, episodes: EpisodeList) -> dict[str, Any]:
@@ -165,7 +164,7 @@ def _protocol(config: DictConfig, episodes: EpisodeList) -> dict[str, Any]:
     simulator, task, camera = config.habitat.simulator, config.habitat.task, config.heightnav.camera
     depth, body = get_agent_config(simulator).sim_sensors.depth_sensor, body_of(simulator)
     return {
-        "simulator": "embedded" if simulator.type == EMBEDDED else "habitat_sim",
+        "simulator": simulator_name(config),
         "split": config.habitat.dataset.split,
         "house_generator": (next(iter(episodes.episodes.values())).info or {}).get("generator_version"),
         "success_distance_m": task.measurements.success.success_distance,

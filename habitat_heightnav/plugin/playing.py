@@ -13,7 +13,7 @@ from habitat_heightnav.core.geometry import Action
 from habitat_heightnav.plugin.conventions import in_episode_frame
 from habitat_heightnav.plugin.failure import report_detections
 from habitat_heightnav.plugin.plan import Plan
-from habitat_heightnav.plugin.policy import HabitatAgent
+from habitat_heightnav.plugin.policy import HabitatAgent, Sight
 from habitat_heightnav.plugin.worker import Begin, describe_error, seed_globals
 from habitat_heightnav.sim.scene_files import scene_name
 
@@ -45,12 +45,14 @@ class Play:
         assert self._agent.core.situation is not None
         return self._agent.core.situation
 
-    def act(self, observations: Mapping[str, np.ndarray], forced: int | None = None) -> dict[str, Any]:
+    def act(
+        self, observations: Mapping[str, np.ndarray], sight: Sight | None = None, forced: int | None = None
+    ) -> dict[str, Any]:
         """The agent's action, unless a replay forces the stored one."""
         start = perf_counter()
         seed_globals(self.begin.seed + len(self.actions) + 1)
         try:
-            action = self._agent.act(observations)
+            action = self._agent.act(observations, sight)
         except Exception as error:
             raise HeightnavError(f"the agent failed in {self}, which is not scored: {describe_error(error)}") from error
         if forced is not None:
@@ -58,7 +60,7 @@ class Play:
         action.update(report_detections(self._now.detections, self._now.target))
         self.actions += str(action["action"])
         self._path_m.append(self._now.frame.pose.xy_m)
-        self._agent_s += perf_counter() - start
+        self._agent_s += perf_counter() - start + (sight.seconds if sight else 0)
         return action
 
     def add_simulator_time(self, seconds: float) -> None:

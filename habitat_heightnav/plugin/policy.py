@@ -1,10 +1,10 @@
 """The agent, as a `habitat.Agent` and as a habitat-baselines policy."""
 
-import inspect
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from time import perf_counter
+from typing import Any, NamedTuple
 
 import habitat
 import numpy as np
@@ -17,28 +17,27 @@ from omegaconf import DictConfig, OmegaConf
 from habitat_heightnav.agents.agent import Agent
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.categories import CATEGORIES
-from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.frame import Segmenter
+from habitat_heightnav.core.frame import Detections, Frame, Segmenter, segment_together
 from habitat_heightnav.plugin.config import body_of
 from habitat_heightnav.plugin.conventions import FrameReader
 
 
 def part_maker(settings: DictConfig, kind: registry.Kind) -> partial[Any]:
     """The configured segmenter's or policy's class, bound to its options."""
-    name, options = settings[kind].name, OmegaConf.to_container(settings[kind].options, resolve=True)
-    part = registry.load(kind, name)
-    method = "segment" if kind == "segmenter" else "propose"
-    if not (inspect.isclass(part) and hasattr(part, method)):
-        raise HeightnavError(f"the {kind} '{name}' must be a class with a {method}() method")
-    try:
-        inspect.signature(part).bind(**options)  # type: ignore[arg-type]
-    except TypeError as error:
-        raise HeightnavError(f"heightnav.{kind}.options do not fit '{name}': {error}") from error
-    return partial(part, **options)  # type: ignore[arg-type]
+    options: Any = OmegaConf.to_container(settings[kind].options, resolve=True)
+    return registry.maker(kind, settings[kind].name, options)
 
 
 def make_segmenter(settings: DictConfig) -> Segmenter:
     return part_maker(settings, "segmenter")()
+
+
+class Sight(NamedTuple):
+    """One env's part of a batch that has been segmented."""
+
+    frame: Frame
+    detections: Detections
+    seconds: float
 
 
 class HabitatAgent(habitat.Agent):
@@ -53,11 +52,14 @@ class HabitatAgent(habitat.Agent):
     def reset(self, seed: int = 0) -> None:
         self._seed = seed
 
-    def act(self, observations: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    def act(self, observations: Mapping[str, np.ndarray], sight: Sight | None = None) -> dict[str, Any]:
         if self._seed is not None:  # The goal is known only from the first observation.
             self.core.reset(CATEGORIES[int(observations["goal_category"][0])], self._seed)
             self._seed = None
-        return {"action": int(self.core.act(self._read_frame(observations)))}
+        if sight is None:
+            return {"action": int(self.core.act(self._read_frame(observations)))}
+        self.core.seconds["segmenter"] += sight.seconds
+        return {"action": int(self.core.act(sight.frame, sight.detections))}
 
 
 @baseline_registry.register_policy
@@ -76,6 +78,7 @@ class HeightnavPolicy(Policy):
         super().__init__(action_space)
         self._config, self._segmenter = config, segmenter
         self._agents: dict[int, HabitatAgent] = {}
+        self._read_frame = FrameReader(config.habitat.simulator)
         self._new_ids = itertools.count(1)
 
     @classmethod
@@ -84,12 +87,27 @@ class HeightnavPolicy(Policy):
     ) -> "HeightnavPolicy":
         return cls(config, action_space)
 
-    def agent(self, env_id: int) -> HabitatAgent:
+    def _shared_segmenter(self) -> Segmenter:
         if self._segmenter is None:
             self._segmenter = make_segmenter(self._config.heightnav)
+        return self._segmenter
+
+    def agent(self, env_id: int) -> HabitatAgent:
         if env_id not in self._agents:
-            self._agents[env_id] = HabitatAgent(self._config, self._segmenter)
+            self._agents[env_id] = HabitatAgent(self._config, self._shared_segmenter())
         return self._agents[env_id]
+
+    def takes_batches(self) -> bool:
+        return hasattr(self._shared_segmenter(), "segment_batch")
+
+    def sights(self, observations: Sequence[Mapping[str, np.ndarray]]) -> Sequence[Sight | None]:
+        """Segments the envs' frames in one batch, or leaves that to each agent."""
+        if len(observations) < 2 or not self.takes_batches():
+            return [None] * len(observations)
+        frames, start = list(map(self._read_frame, observations)), perf_counter()
+        found = segment_together(self._shared_segmenter(), frames)
+        seconds = (perf_counter() - start) / len(frames)
+        return [Sight(frame, detections, seconds) for frame, detections in zip(frames, found, strict=True)]
 
     def use_segmenter(self, segmenter: Segmenter) -> None:
         """Share one that is loaded already."""
@@ -99,14 +117,12 @@ class HeightnavPolicy(Policy):
         self, observations: Any, rnn_hidden_states: Any, prev_actions: Any, masks: Any, deterministic: bool = False
     ) -> Any:
         env_ids = [int(state) or next(self._new_ids) for state in rnn_hidden_states]
+        rows = [{key: value[row].cpu().numpy() for key, value in observations.items()} for row in range(len(env_ids))]
         actions = []
-        for row, env_id in enumerate(env_ids):
-            agent = self.agent(env_id)
-            if not masks[row]:
-                agent.reset(self._config.habitat.seed)
-            actions.append(
-                [agent.act({key: value[row].cpu().numpy() for key, value in observations.items()})["action"]]
-            )
+        for env_id, goes_on, own, sight in zip(env_ids, masks, rows, self.sights(rows), strict=True):
+            if not goes_on:
+                self.agent(env_id).reset(self._config.habitat.seed)
+            actions.append([self.agent(env_id).act(own, sight)["action"]])
         return PolicyActionData(rnn_hidden_states.new_tensor(env_ids)[:, None], torch.tensor(actions))
 
 

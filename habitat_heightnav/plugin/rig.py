@@ -26,7 +26,10 @@ class CameraRig:
 
     def reset(self) -> None:
         self.navmesh_above_floor_m = -self._floor_from_navmesh_m()
-        self._up_m = self._height_m - self._above_floor * self.navmesh_above_floor_m
+        self.raise_to(self._height_m)
+
+    def raise_to(self, height_m: float) -> None:
+        self._up_m = height_m - self._above_floor * self.navmesh_above_floor_m
         self._mount(self._up_m, self._rest_pitch_rad)
 
     def tilt(self, angle_rad: float) -> None:

@@ -9,10 +9,10 @@ from gym import spaces
 from habitat.core.registry import registry
 from habitat.core.simulator import Sensor, SensorTypes
 
-from habitat_heightnav.agents.agent import segment
 from habitat_heightnav.agents.oracle import Place, search_actions
 from habitat_heightnav.core.categories import CATEGORIES, category_index
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.frame import segment
 from habitat_heightnav.core.geometry import Action
 from habitat_heightnav.mapping.mapper import Mapper
 from habitat_heightnav.plugin.config import body_of
@@ -29,6 +29,15 @@ def goal_index(episode: Any) -> int:
 
 def goal_instance_ids(episode: Any) -> list[int]:
     return [int(goal.object_id) for goal in episode.goals]
+
+
+def instance_categories(sim: Any) -> np.ndarray:
+    """Each instance id's place in `CATEGORIES` by its annotated name, or -1."""
+    table = np.full(MAX_INSTANCE_ID + 1, -1, np.int8)
+    for instance in sim.semantic_annotations().objects:
+        if instance is not None and instance.category is not None:
+            table[instance.semantic_id] = category_index(instance.category.name())
+    return table
 
 
 class _TaskSensor(Sensor):
@@ -80,10 +89,7 @@ class HeightnavInstanceCategoriesSensor(_TaskSensor):
 
     def get_observation(self, episode: Any, action: Any = None, **kwargs: Any) -> np.ndarray:
         if action is None:
-            self._table = np.full(self.space.shape, -1, np.int8)
-            for instance in self._sim.semantic_annotations().objects:
-                if instance is not None and instance.category is not None:
-                    self._table[instance.semantic_id] = category_index(instance.category.name())
+            self._table = instance_categories(self._sim)
             self._table[self._table == goal_index(episode)] = -1
             self._table[goal_instance_ids(episode)] = goal_index(episode)
         return self._table

@@ -25,6 +25,7 @@ from habitat_heightnav.plugin.overrides import choice, literal, quote_if_needed
 from habitat_heightnav.plugin.plan import EpisodeList, check_settings, make_plan
 from habitat_heightnav.results.store import Run
 from habitat_heightnav.results.sweep_file import Sweep
+from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 
 _DOCTOR_S = 2.0
 _LEAST_EPISODES_PER_JOB = 5
@@ -58,14 +59,19 @@ def _checked_runs(sweep: Sweep) -> tuple[list[tuple[list[str], Run]], EpisodeLis
     for _, config in configs:
         check_settings(config)
     episodes, cells, tried = EpisodeList.load(configs[0][1]), [], set[tuple[str, ...]]()
+    names_by_weights: dict[str, str] = {}
     for overrides, config in configs:
         folder = out / run_name(config)
         with habitat.read_write(config):
             config.heightnav.out = str(folder).replace("${", r"\${")
         plan = make_plan(config, episodes)
         stored, method = Run.resume(folder, plan.manifest), tuple(plan.manifest["method"].values())
+        if isinstance(plan.segmenter, MaskRcnn):
+            name = config.heightnav.segmenter.name
+            if (twin := names_by_weights.setdefault(plan.manifest["weights"][0], name)) != name:
+                raise HeightnavError(f"{twin} and {name} would both run {plan.segmenter.weights[0]}; name a folder")
         if not (stored and stored.is_finished()) and method not in tried:
-            for finding in try_episodes(plan, 0) if tried else examine(config, _DOCTOR_S, episodes):
+            for finding in try_episodes(plan, 0) if tried else examine(config, _DOCTOR_S, plan):
                 if finding.verdict == "FAULT":
                     raise HeightnavError(f"{folder.name}: {finding.topic}: {finding.detail}")
                 if finding.verdict == "note":

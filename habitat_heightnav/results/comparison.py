@@ -12,7 +12,13 @@ import pandas as pd
 
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.results.failures import FAILURES
-from habitat_heightnav.results.statistics import mean_interval, rate_difference_interval, rate_interval, resampled_unit
+from habitat_heightnav.results.statistics import (
+    mean_interval,
+    rate_difference_interval,
+    rate_interval,
+    resampled_unit,
+    with_ends,
+)
 from habitat_heightnav.results.store import Row, Run, differences
 
 CAMERA = ("height_m", "pitch_deg", "hfov_deg")
@@ -69,8 +75,8 @@ class Cell:
         scenes = self.scenes[chosen]
         return {
             "episodes": len(scenes),
-            **_named("success", rate_interval(self.success[chosen], scenes)),
-            **_named("spl", mean_interval(self.spl[chosen], scenes)),
+            **with_ends("success", rate_interval(self.success[chosen], scenes)),
+            **with_ends("spl", mean_interval(self.spl[chosen], scenes)),
             "resampled": resampled_unit(scenes),
             "finished": self.finished,
         }
@@ -81,15 +87,11 @@ class Cell:
         scenes = self.scenes[own]
         return {
             "episodes": len(own),
-            **_named("success", rate_difference_interval(self.success[own] - other.success[theirs], scenes)),
-            **_named("spl", mean_interval(self.spl[own] - other.spl[theirs], scenes, -1)),
+            **with_ends("success", rate_difference_interval(self.success[own] - other.success[theirs], scenes)),
+            **with_ends("spl", mean_interval(self.spl[own] - other.spl[theirs], scenes, -1)),
             "resampled": resampled_unit(scenes),
             "finished": self.finished and other.finished,
         }
-
-
-def _named(name: str, interval: tuple[float, float, float]) -> Row:
-    return dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
 
 
 @dataclass(frozen=True)

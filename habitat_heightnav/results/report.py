@@ -1,77 +1,22 @@
 """Writes a comparison as one offline HTML page, and as CSV, Markdown and LaTeX."""
 
 import base64
-import io
-import itertools
-import warnings
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
-from matplotlib.figure import Figure
 
+from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.files import write_atomically
+from habitat_heightnav.results.chart import COLOURS, chart
 from habitat_heightnav.results.comparison import Comparison
 from habitat_heightnav.results.failures import FAILURES
-from habitat_heightnav.results.tables import (
-    CAMERA_TITLES,
-    Table,
-    as_csv,
-    as_latex,
-    as_markdown,
-    as_text,
-    printable,
-    tables_of,
-    varying_camera_keys,
-)
+from habitat_heightnav.results.score_tables import Scoreboard
+from habitat_heightnav.results.tables import Table, as_csv, as_latex, as_markdown, as_text, tables_of
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
 _DATA = ("results", "differences", "height_differences", "goals", "failures")
 _MOST_PICTURED_RUNS = 24
-
-
-def _chart(comparison: Comparison) -> str:
-    """SR and SPL against height, or against whichever other camera key varies instead, as SVG."""
-    axis, *others = varying_camera_keys(comparison) or ["height_m"]
-    results = comparison.results[comparison.results.episodes > 0]
-    series = list(results.groupby(["method", *others], sort=False))
-    figure = Figure(figsize=(10, 3.6 + 0.11 * len(series)))
-    panels = figure.subplots(
-        1, 2, gridspec_kw={"left": 0.06, "right": 0.99, "top": 0.97, "bottom": 1 - 3 / figure.get_figheight()}
-    )
-    looks = itertools.cycle(itertools.product("osD^v", _COLOURS))
-    spread = (results[axis].max() - results[axis].min()) * min(0.012, 0.05 / max(len(series), 1))
-    handles, labels = [], []
-    for place, (((method, *values), cells), (marker, colour)) in enumerate(zip(series, looks, strict=False)):
-        x = (
-            cells[axis].to_numpy() + (place - (len(series) - 1) / 2) * spread
-        )  # Side by side, so that no bar hides another.
-        partial = ~cells.finished.to_numpy()
-        for panel, name in zip(panels, ("success", "spl"), strict=True):
-            (line,) = panel.plot(x, cells[name], marker=marker, color=colour)
-            panel.vlines(x, cells[f"{name}_low"], cells[f"{name}_high"], color=colour, linewidth=1)
-            if partial.any():
-                panel.plot(x[partial], cells[name][partial], marker, color=colour, markerfacecolor="white")
-        handles.append(line)
-        details = "".join(f", {key} {value:g}" for key, value in zip(others, values, strict=True))
-        labels.append(printable(method) + details + " (hollow: unfinished)" * bool(partial.any()))
-    for panel, title in zip(panels, ("Success rate", "SPL"), strict=True):
-        panel.set(xlabel=CAMERA_TITLES[axis], ylabel=title, ylim=(0, 1.03))
-        if results[axis].nunique() <= 12:
-            panel.set_xticks(sorted(results[axis].unique()))
-        panel.spines[["top", "right"]].set_visible(False)
-        panel.grid(axis="y", alpha=0.3)
-    # Labels are set afterwards, because the legend would drop one that starts with an underscore.
-    legend = figure.legend(handles, ["label"] * len(handles), loc="lower center", ncols=2, frameon=False)
-    for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=label, parse_math=False)
-    svg = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "heightnav"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, with its own fonts.
-        figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return svg.getvalue()[svg.getvalue().index("<svg") :]
 
 
 def _trajectories(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
@@ -88,7 +33,7 @@ def _trajectories(comparison: Comparison) -> dict[str, list[dict[str, Any]]]:
     return episodes
 
 
-def _page(comparison: Comparison, tables: dict[str, Table]) -> str:
+def _page(comparison: Comparison, board: Scoreboard, tables: dict[str, Table]) -> str:
     template = files(__package__).joinpath("report.html.jinja").read_text(encoding="utf-8")
     manifest = comparison.cells[0].run.manifest
     return (
@@ -96,13 +41,13 @@ def _page(comparison: Comparison, tables: dict[str, Table]) -> str:
         .from_string(template)
         .render(
             tables=tables,
-            chart=_chart(comparison),
+            chart=chart(comparison, board),
             unfinished=sum(not cell.finished for cell in comparison.cells),
             protocol=manifest["protocol"],
             episodes=manifest["episodes"],
             failure_rows=comparison.failures.to_dict("records"),
             failure_kinds=[
-                (kind, title, colour) for (kind, title), colour in zip(FAILURES.items(), _COLOURS, strict=True)
+                (kind, title, colour) for (kind, title), colour in zip(FAILURES.items(), COLOURS, strict=True)
             ],
             trajectories=_trajectories(comparison),
             excluded=list({row["key"]: row for cell in comparison.cells for row in cell.run.excluded()}.values()),
@@ -110,15 +55,35 @@ def _page(comparison: Comparison, tables: dict[str, Table]) -> str:
     )
 
 
-def write_report(comparison: Comparison, folder: Path) -> str:
+def _check_same_weights(comparison: Comparison, board: Scoreboard) -> None:
+    for cell in comparison.cells:
+        scores = board.cells.get((cell.run.manifest["method"]["segmenter"], cell.camera[0]))
+        if scores and scores.about["weights"] != cell.run.manifest["weights"]:
+            raise HeightnavError(
+                f"{cell.run.folder} ran other weights than were scored as {scores.about['label']}; report them apart"
+            )
+
+
+def _write(contents: dict[str, str], folder: Path) -> None:
+    for name, content in contents.items():
+        write_atomically(folder / name, content.encode())
+
+
+def write_score_tables(board: Scoreboard, folder: Path) -> str:
+    """Write the CSV files, and return the tables as text."""
+    _write(board.csv_files(), folder)
+    return "\n".join(map(as_text, board.tables().values()))
+
+
+def write_report(comparison: Comparison, folder: Path, board: Scoreboard | None = None) -> str:
     """Write the files, and return the main tables as text."""
-    tables = tables_of(comparison)
+    _check_same_weights(comparison, board := board or Scoreboard({}))
+    tables = tables_of(comparison) | (board.tables() if board.cells else {})
     contents = {
-        "report.html": _page(comparison, tables),
+        "report.html": _page(comparison, board, tables),
         "report.md": "\n".join(map(as_markdown, tables.values())),
         "report.tex": "\n".join(map(as_latex, tables.values())),
         **{f"{name}.csv": as_csv(getattr(comparison, name)) for name in _DATA},
     }
-    for name, content in contents.items():
-        write_atomically(folder / name, content.encode())
-    return "\n".join(as_text(table) for name, table in tables.items() if name != "goals")
+    _write(contents | (board.csv_files() if board.cells else {}), folder)
+    return "\n".join(as_text(table) for name, table in tables.items() if name not in ("goals", "precision_recall"))

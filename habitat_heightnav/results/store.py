@@ -19,8 +19,8 @@ Row = dict[str, Any]
 # Settings that say where or how fast a run goes, not what it measures. The episodes are compared by their hash.
 _FREE_SETTINGS = (
     "episodes.keys", "environment", "config.habitat_baselines", "config.heightnav.out", "config.heightnav.shard",
-    "config.heightnav.episodes", "config.heightnav.scene_config", "config.habitat.dataset",
-    "config.habitat.simulator.habitat_sim_v0.gpu_device_id",
+    "config.heightnav.episodes", "config.heightnav.scene_config", "config.heightnav.weights",
+    "config.habitat.dataset", "config.habitat.simulator.habitat_sim_v0.gpu_device_id",
 )  # fmt: skip
 
 

@@ -5,7 +5,6 @@ Hydra imports this in every program of the environment, so the plugin itself loa
 
 import importlib
 import sys
-from pathlib import Path
 
 from hydra._internal.core_plugins import file_config_source
 from hydra.core.config_search_path import ConfigSearchPath
@@ -38,7 +37,5 @@ def _restore(provider: str, path: str, with_plugin: bool) -> HeightnavConfigSour
 class HeightnavSearchPath(SearchPathPlugin):
     def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
         if "habitat" in sys.modules:
-            package = Path(importlib.import_module("habitat_heightnav").__path__[0])
-            # Inside the package in an install, and beside it in a checkout.
-            configs = package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+            configs = importlib.import_module("habitat_heightnav.core.files").configs_folder()
             search_path.append(provider="heightnav", path=f"heightnav://{configs}")

@@ -1,0 +1,36 @@
+# Detectron2 keys of the small Mask R-CNN: MobileNetV3-small and a 64-channel pyramid, for frames of about 256x192.
+VERSION: 2
+INPUT: {FORMAT: RGB}
+MODEL:
+  MASK_ON: true
+  PIXEL_MEAN: [123.675, 116.28, 103.53]
+  PIXEL_STD: [58.395, 57.12, 57.375]
+  BACKBONE: {NAME: MobilePyramid}
+  ANCHOR_GENERATOR:
+    SIZES: [[11, 20], [34, 54], [86, 140]]
+    OFFSET: 0.5
+  RPN:
+    HEAD_NAME: PointwiseRPNHead
+    IN_FEATURES: [p3, p4, p5]
+    IOU_THRESHOLDS: [0.35, 0.55]
+    BATCH_SIZE_PER_IMAGE: 128
+    BBOX_REG_LOSS_WEIGHT: 2.0
+    PRE_NMS_TOPK_TRAIN: 64
+    PRE_NMS_TOPK_TEST: 64
+    POST_NMS_TOPK_TRAIN: 64
+    POST_NMS_TOPK_TEST: 48
+  ROI_HEADS:
+    NAME: StandardROIHeads
+    IN_FEATURES: [p2]
+  ROI_BOX_HEAD:
+    NAME: FastRCNNConvFCHead
+    POOLER_RESOLUTION: 5
+    POOLER_SAMPLING_RATIO: 2
+    NUM_FC: 2
+    FC_DIM: 192
+  ROI_MASK_HEAD:
+    POOLER_RESOLUTION: 14
+    POOLER_SAMPLING_RATIO: 1
+    NUM_CONV: 3
+    CONV_DIM: 32
+TEST: {DETECTIONS_PER_IMAGE: 20}

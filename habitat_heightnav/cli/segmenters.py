@@ -1,0 +1,132 @@
+"""The commands that make and score segmenters. A docstring is its command's help."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.segmentation.methods import TRAINABLE
+
+
+def collect(
+    out: Path | None,
+    splits: list[str] | None,
+    heights: list[float] | None,
+    frames: int | None,
+    seed: int,
+    config_name: str,
+    overrides: list[str],
+) -> None:
+    """Render labelled RGB-D frames from the same poses at several heights."""
+    from habitat_heightnav.data import layout
+    from habitat_heightnav.data.collect import collect as collect_split
+    from habitat_heightnav.plugin.config import DEFAULT_CONFIG, load_config
+    from habitat_heightnav.plugin.overrides import literal, quote_if_needed
+    from habitat_heightnav.plugin.viewer import DatasetScenes
+
+    if out is None and (frames, seed, config_name, overrides) != (None, 0, DEFAULT_CONFIG, []):
+        raise HeightnavError("the cache holds only the standard frames; name a folder for others with --out")
+    for key, option in (("habitat.dataset.split", "--splits"), ("heightnav.camera.height_m", "--heights")):
+        if any(override.partition("=")[0] == key for override in overrides):
+            raise HeightnavError(f"collect sets {key} itself; use {option}")
+    out, overrides = out or layout.default_root(), [quote_if_needed(override) for override in overrides]
+    scenes = {
+        split: DatasetScenes(load_config(config_name, [*overrides, f"habitat.dataset.split={literal(split)}"]))
+        for split in splits or layout.FRAMES_PER_SPLIT
+    }
+    for split, own in scenes.items():
+        if not own.names:
+            raise HeightnavError(f"the {split} split has no scenes")
+    for split, own in scenes.items():
+        usual_m = layout.TRAINING_HEIGHTS_M if split == "train" else layout.ALL_HEIGHTS_M
+        count = frames or layout.FRAMES_PER_SPLIT.get(split, layout.FRAMES_PER_SPLIT["val"])
+        collect_split(own, out / split, heights or usual_m, count, seed)
+    print(f"Frames: {out}")
+
+
+def train(
+    methods: list[str],
+    heights: list[float],
+    preset: str,
+    rung: int | None,
+    tag: str,
+    out: Path,
+    processes: int,
+    overrides: list[str],
+    data: Path | None,
+    source: Path | None,
+    target: list[Path],
+    calibration: Path | None,
+    source_height: float | None,
+    hfov: float | None,
+) -> None:
+    """Train segmenters, then calibrate and export them. The same command resumes."""
+    overrides, methods = [*(m for m in methods if "=" in m), *overrides], [m.lower() for m in methods if "=" not in m]
+    if unknown := set(methods) - set(TRAINABLE) or (not methods and {""}):
+        raise HeightnavError(f"cannot train '{min(unknown)}'; choose from {', '.join(TRAINABLE)}")
+    if rung and methods != ["transferred"]:
+        raise HeightnavError("--rung is for transferred alone; rung 0 is lower_bound")
+    if not re.fullmatch(r"[\w.-]*", tag):
+        raise HeightnavError(f"--tag may have letters, digits, _, . and -, not '{tag}'")
+
+    import habitat_heightnav.segmentation.rcnn  # noqa: F401 (It names the fix if Detectron2 is missing.)
+    from habitat_heightnav.data.layout import default_root
+    from habitat_heightnav.training.segmenters.recipes import Data
+    from habitat_heightnav.training.segmenters.settings import RUNGS, load_settings
+    from habitat_heightnav.training.segmenters.train import train as train_models
+
+    settings = load_settings(preset, [*RUNGS[rung or 4], *overrides])
+    frames = Data(data or default_root(), source, tuple(target), calibration, source_height, hfov)
+    options: dict[str, object] = {
+        "preset": preset,
+        "rung": rung,
+        "data": data,
+        "source": source,
+        "calibration": calibration,
+    }
+    options |= {"source-height": source_height, "hfov": hfov, "processes": processes > 1 and processes}
+    given = [*options.items(), *(("target", path) for path in target)]
+    arguments = [*overrides, *(f"--{name}={value}" for name, value in given if value)]
+    tag = tag or (f"rung{rung}" if rung in (1, 2, 3) else "")
+    for file in train_models(methods, heights, settings, frames, out, processes, tag, arguments):
+        print(f"Model: {file}", flush=True)
+
+
+def export(checkpoint: Path, out: Path | None, calibration: Path | None) -> None:
+    """Write a Detectron2 checkpoint as ONNX, with its class names, heights and calibrated thresholds."""
+    if (out := out or checkpoint.with_suffix(".onnx")).suffix.lower() != ".onnx":
+        raise HeightnavError(f"--out must name an .onnx file, not {out}")
+    if out.exists():
+        raise HeightnavError(f"{out} exists; delete it, or name another file with --out")
+
+    import habitat_heightnav.segmentation.rcnn  # noqa: F401
+    from habitat_heightnav.training.segmenters.export import export_checkpoint
+
+    export_checkpoint(checkpoint, out, calibration)
+    print(f"Model: {out}")
+
+
+def score(
+    segmenters: list[str],
+    weights: str,
+    data: Path | None,
+    split: str,
+    heights: list[float],
+    frames: Path | None,
+    options: list[str],
+    out: Path | None,
+) -> None:
+    """Measure mask AP, precision and recall on labelled frames."""
+    from omegaconf import OmegaConf
+
+    from habitat_heightnav.data import layout, scoreboard
+    from habitat_heightnav.results.report import write_score_tables
+    from habitat_heightnav.results.score_tables import Scoreboard
+
+    if stray := next((option for option in options if "=" not in option), None):
+        raise HeightnavError(f"--option takes KEY=VALUE, not '{stray}'")
+    sets = scoreboard.frames_to_score(frames, data or layout.default_root(), split, heights)
+    keywords: Any = OmegaConf.to_container(OmegaConf.from_dotlist(options))
+    out = out or Path("runs/scores" if frames else f"runs/scores-{split}")
+    scoreboard.score_all(segmenters, weights, keywords, sets, out, every_height=bool(heights))
+    print(f"\n{write_score_tables(Scoreboard.find([out]), out)}\nScores and pictures: {out}")

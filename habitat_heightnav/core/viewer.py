@@ -1,0 +1,31 @@
+"""How the collection of frames reaches a simulator."""
+
+from contextlib import AbstractContextManager
+from typing import Any, Protocol
+
+import numpy as np
+
+from habitat_heightnav.core.frame import Frame
+
+
+class Viewer(Protocol):
+    """A robot in one scene."""
+
+    def move_at_random(self, rng: np.random.Generator) -> bool:
+        """Stand at a navigable point and face any way. False if there is no floor under that point."""
+
+    def look(self, height_m: float) -> Frame:
+        """The view from that height, with ground truth and with depth at every range."""
+
+
+class Scenes(Protocol):
+    """One split of a dataset. It is pickled for each worker."""
+
+    @property
+    def names(self) -> list[str]: ...
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What decides the frames, apart from the names: plain values that are stored with them."""
+
+    def visit(self, name: str) -> AbstractContextManager[Viewer]: ...

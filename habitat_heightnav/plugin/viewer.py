@@ -1,0 +1,89 @@
+"""The scenes of a config's dataset, for collecting frames with either simulator."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import habitat
+import numpy as np
+from habitat.sims import make_sim
+from omegaconf import DictConfig
+
+from habitat_heightnav.core.errors import HeightnavError, UnscorableEpisode
+from habitat_heightnav.core.frame import Frame, GroundTruth
+from habitat_heightnav.core.geometry import Camera, Pose
+from habitat_heightnav.plugin.conventions import from_habitat, turn, yaw_and_pitch
+from habitat_heightnav.plugin.plan import check_settings, simulator_name
+from habitat_heightnav.plugin.rig import CameraRig
+from habitat_heightnav.plugin.sensors import instance_categories
+from habitat_heightnav.sim.scene_files import missing_annotations
+
+
+class _SimViewer:
+    def __init__(self, sim: Any, camera: DictConfig) -> None:
+        self._sim, self._rig, self._categories = sim, CameraRig(sim, camera), instance_categories(sim)
+
+    def move_at_random(self, rng: np.random.Generator) -> bool:
+        self._sim.seed(int(rng.integers(2**31)))
+        position, rotation = self._sim.sample_navigable_point(), turn(rng.uniform(0, math.tau))
+        self._sim.set_agent_state(position, rotation)
+        self._pose = Pose(*from_habitat(position)[:2], yaw_and_pitch(rotation)[0])
+        try:
+            self._rig.reset()
+        except UnscorableEpisode:
+            return False
+        return True
+
+    def look(self, height_m: float) -> Frame:
+        self._rig.raise_to(height_m)
+        images = self._sim.get_sensor_observations()
+        # habitat-sim draws the next view into the same buffers.
+        rgb, depth_m, ids = (np.array(image) for image in (images["rgb"][..., :3], images["depth"], images["semantic"]))
+        camera = Camera(*self._rig.read_pose(), rgb.shape[1], rgb.shape[0], 0.0, math.inf)
+        return Frame(rgb, depth_m, camera, self._pose, GroundTruth(ids, self._categories))
+
+
+class DatasetScenes:
+    def __init__(self, config: DictConfig) -> None:
+        check_settings(config)
+        self._config = config
+
+    @cached_property
+    def names(self) -> list[str]:
+        dataset = self._config.habitat.dataset
+        if "*" not in dataset.content_scenes:
+            return sorted(dataset.content_scenes)
+        return sorted(habitat.registry.get_dataset(dataset.type).get_scenes_to_load(dataset))
+
+    @property
+    def description(self) -> dict[str, Any]:
+        camera = self._config.heightnav.camera
+        return {
+            "simulator": simulator_name(self._config),
+            "house_generator": (self._first_episode(self.names[0]).info or {}).get("generator_version"),
+            **{key: camera[key] for key in ("above", "pitch_deg", "hfov_deg", "width_px", "height_px")},
+        }
+
+    def _first_episode(self, name: str) -> Any:
+        """Only that scene's episodes are read: HM3D's training split has millions."""
+        habitat.logger.setLevel(logging.WARNING)
+        with habitat.read_write(config := self._config.copy()):
+            config.habitat.dataset.content_scenes = [name]
+        if not (episodes := habitat.make_dataset(config.habitat.dataset.type, config=config.habitat.dataset).episodes):
+            raise HeightnavError(f"no episode names the scene {name}; check habitat.dataset.content_scenes")
+        return episodes[0]
+
+    @contextmanager
+    def visit(self, name: str) -> Iterator[_SimViewer]:
+        episode, config = self._first_episode(name), self._config.copy()
+        with habitat.read_write(config):
+            simulator = config.habitat.simulator
+            simulator.scene, simulator.scene_dataset = episode.scene_id, episode.scene_dataset_config
+        with closing(make_sim(simulator.type, config=simulator)) as sim:
+            if not sim.semantic_annotations().objects:
+                raise missing_annotations(Path(episode.scene_id), Path(episode.scene_dataset_config))
+            yield _SimViewer(sim, config.heightnav.camera)

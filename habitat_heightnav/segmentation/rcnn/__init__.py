@@ -1,0 +1,11 @@
+"""Mask R-CNN on stock Detectron2. Training and export need this; navigating with an ONNX file does not."""
+
+from importlib.util import find_spec
+
+from habitat_heightnav.core.errors import HeightnavError
+
+if find_spec("detectron2") is None:
+    raise HeightnavError(
+        "this needs Detectron2, which is on conda-forge but not on PyPI. In a checkout, `make train-env` sets it up "
+        "as .conda/bin/heightnav"
+    )

@@ -1,0 +1,1 @@
+"""Training, calibrating and exporting Mask R-CNN segmenters."""
