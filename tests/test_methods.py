@@ -15,9 +15,8 @@ from models import noise, random_network, two_objects
 
 from habitat_heightnav.core.categories import CATEGORIES
 from habitat_heightnav.data.folders import open_labelled
-from habitat_heightnav.results.scores import Matches
 from habitat_heightnav.training.segmenters import augment, pais
-from habitat_heightnav.training.segmenters.calibration import calibrate
+from habitat_heightnav.training.segmenters.calibration import fit_thresholds
 from habitat_heightnav.training.segmenters.feed import Batch, Diet, Feed, Stream, Views
 from habitat_heightnav.training.segmenters.forward import Pass, forward
 from habitat_heightnav.training.segmenters.guided import Guided
@@ -211,10 +210,11 @@ def test_boxes_move_with_their_pixels(seed):
         )
 
 
-def test_calibration_finds_the_score_that_is_right_four_times_in_five():
+def test_calibration_finds_the_score_that_is_right_nine_times_in_ten():
     rng = np.random.default_rng(0)
     scores, classes = rng.uniform(0.2, 1, 40_000) ** 0.3, rng.integers(0, 2, 40_000)
     odds = scores / (1 - scores) * np.where(classes, 4, 1)  # Tables are right more often than they say.
-    outcomes = (rng.random(len(scores)) < odds / (1 + odds)).astype(np.int8)[:, None]
-    thresholds = calibrate(Matches(None, None, None, classes, scores, outcomes), ["chair", "dining table"])
-    assert thresholds == pytest.approx({"chair": 0.8, "dining table": 0.5}, abs=0.02)
+    verdicts = list(zip(classes, scores, rng.random(len(scores)) < odds / (1 + odds), strict=True))
+    thresholds = fit_thresholds(verdicts, ["chair", "dining table"])
+    assert thresholds["dining table"] == pytest.approx(9 / 13, abs=0.02)
+    assert thresholds["chair"] == pytest.approx(np.median([s for c, s, right in verdicts if right and not c]), abs=0.02)

@@ -21,6 +21,7 @@ from habitat_heightnav.training.segmenters import loop, train
 
 TINY = [
     "input_px=[96,64]", "start=start.pth", "transferred.bank_frames=4", "transferred.first_ema_gap=1",
+    "any_height.self_training=true",
     *(f"{stage}.{key}" for stage in ("base", "teacher", "student") for key in ("steps=3", "batch=4")),
 ]  # fmt: skip
 
@@ -135,6 +136,7 @@ def test_it_adapts_to_a_folder_of_photos_of_another_shape(frames, start):
         (["pais", "student.stepz=3"], "stepz"),
         (["pais", "student.steps=many"], "could not be converted"),
         (["pais", "student.steps=0"], "above 0"),
+        (["any_height", "--target", "photos"], "nothing here would use --target"),
         (["pais", "--heights", 0.5], "heightnav collect --splits train --heights 0.50"),
     ],
 )

@@ -78,3 +78,15 @@ def test_it_matches_frames_recorded_at_other_heights(reference_house, height_m):
         close.append(np.abs(warped.depth_m - truth / 1000)[warped.valid] < 0.05)
     print(f"valid {np.mean(valid):.3f}, within 5 cm {np.concatenate(close).mean():.3f}")
     assert np.mean(valid) >= 0.55 and np.concatenate(close).mean() >= 0.95
+
+
+@given(cameras, st.floats(0, 1.5), st.floats(-0.5, 0.5))
+def test_a_step_brings_the_room_nearer_without_cracks(target, ahead_m, left_m):
+    boxes = [*ROOM, ("picture", (4.99, 0.3, 0.4), (5, 1.2, 1.2))]
+    moved = [(name, *(np.subtract(corner, (ahead_m, left_m, 0)) for corner in box)) for name, *box in boxes]
+    warped, (_, depth_m, ids) = (
+        warp(*view(boxes, small(0.88)), small(0.88), target, (ahead_m, left_m)),
+        view(moved, target),
+    )
+    assert np.mean(np.abs(warped.depth_m / depth_m - 1)[warped.valid] < 0.08) > 0.9
+    assert np.mean(warped.instance_ids[ids == 3] == 3) > 0.8

@@ -26,14 +26,16 @@ base: &base
   colour: 0.3
 teacher: &teacher
   <<: *base
-  steps: 900
+  steps: 1000
   rate: 0.001
   warmup_steps: 20
   update_norms: false
-  frozen: [stem, blocks.0, blocks.1]
-student: *teacher
+  frozen: [stem, blocks.0, blocks.1, blocks.2]
+student:
+  <<: *teacher
+  rate: 0.00025  # A quarter of the teacher's, as in the paper.
 
-pais: {ema: 0.985, quality_width: 64}
-guided: {ema: 0.994}
-transferred: {ema: 0.994, first_ema_gap: 39, bank_momentum: 0.93, bank_frames: 800}
-any_height: {ema: 0.994}
+pais: {ema: 0.986, quality_width: 64}
+guided: {ema: 0.9945}
+transferred: {ema: 0.9945, first_ema_gap: 43, bank_momentum: 0.93, bank_frames: 800}
+any_height: {ema: 0.9945}

@@ -62,14 +62,13 @@ def train(
 ) -> None:
     """Train segmenters, then calibrate and export them. The same command resumes."""
     overrides, methods = [*(m for m in methods if "=" in m), *overrides], [m.lower() for m in methods if "=" not in m]
-    if unknown := set(methods) - set(TRAINABLE) or (not methods and {""}):
-        raise HeightnavError(f"cannot train '{min(unknown)}'; choose from {', '.join(TRAINABLE)}")
+    if not methods or not set(methods) <= set(TRAINABLE):
+        raise HeightnavError(f"cannot train '{' '.join(methods)}'; choose from {', '.join(TRAINABLE)}")
     if rung and methods != ["transferred"]:
         raise HeightnavError("--rung is for transferred alone; rung 0 is lower_bound")
     if not re.fullmatch(r"[\w.-]*", tag):
         raise HeightnavError(f"--tag may have letters, digits, _, . and -, not '{tag}'")
 
-    import habitat_heightnav.segmentation.rcnn  # noqa: F401 (It names the fix if Detectron2 is missing.)
     from habitat_heightnav.data.layout import default_root
     from habitat_heightnav.training.segmenters.recipes import Data
     from habitat_heightnav.training.segmenters.settings import RUNGS, load_settings
@@ -99,7 +98,6 @@ def export(checkpoint: Path, out: Path | None, calibration: Path | None) -> None
     if out.exists():
         raise HeightnavError(f"{out} exists; delete it, or name another file with --out")
 
-    import habitat_heightnav.segmentation.rcnn  # noqa: F401
     from habitat_heightnav.training.segmenters.export import export_checkpoint
 
     export_checkpoint(checkpoint, out, calibration)

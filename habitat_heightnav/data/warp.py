@@ -9,7 +9,7 @@ from numba import njit
 
 from habitat_heightnav.core.geometry import Camera
 
-# Neighbours that land this few rows apart are one stretched surface. A wider gap is something newly uncovered.
+# Neighbours that land this few pixels apart are one stretched surface. A wider gap is something newly uncovered.
 _MAX_STRETCH_PX = 5
 _index = np.uint64  # Spares Numba its check for negative indices.
 _real = np.float32
@@ -21,6 +21,7 @@ class _Move(NamedTuple):
     focal_px: float
     cos: float
     sin: float
+    right_m: float
     down_m: float
     ahead_m: float
 
@@ -47,11 +48,12 @@ def _project_row(
     slope, centre_u = (v - (rows - 1) / 2) / move.focal_px, _real((columns - 1) / 2)
     ray_y, ray_z = _real(move.focal_px * (move.cos * slope + move.sin)), _real(move.cos - move.sin * slope)
     shift_y, shift_z = _real(move.focal_px * move.down_m), _real(move.ahead_m)
+    shift_x = _real(move.focal_px * move.right_m)
     for u in range(columns):
         w = _real(1) / depth_m[v, u]
         scale = _real(1) / (ray_z + shift_z * w)
         usable = (w > _real(0)) & (w < _real(1000)) & (scale > _real(0)) & (scale < _real(1000))
-        column = np.floor((_real(np.int32(u)) - centre_u) * scale + _real(columns / 2))
+        column = np.floor((_real(np.int32(u)) - centre_u + shift_x * w) * scale + _real(columns / 2))
         row = np.floor((ray_y + shift_y * w) * scale + _real(rows / 2))
         to_u[u], to_v[u], to_w[u] = column if usable else _real(-9), row if usable else _real(-9), w * scale
 
@@ -78,10 +80,11 @@ def _splat(depth_m: np.ndarray, move: _Move) -> np.ndarray:
                 _keep_nearest(winners, to_v[u] * columns + to_u[u], np.int64(bits[u]) << 32 | v * columns + u)
         for u in range(columns):  # Close the cracks between this pixel and those above it and to its left.
             down, across = to_v[u] - above[u], to_u[u] - to_u[_index(max(u - 1, 0))]
-            if (down > 1) | (across == 2):
+            if (down > 1) | (across > 1):
                 top = above[u] + 1 if 1 < down <= _MAX_STRETCH_PX else to_v[u]
+                left = to_u[u] - across + 1 if 1 < across <= _MAX_STRETCH_PX else to_u[u]
                 for row in range(max(top, 0), min(to_v[u] + 1, rows)):
-                    for column in range(max(to_u[u] - (across == 2), 0), min(to_u[u] + 1, columns)):
+                    for column in range(max(left, 0), min(to_u[u] + 1, columns)):
                         _keep_nearest(winners, row * columns + column, np.int64(bits[u]) << 32 | v * columns + u)
         above, to_v = to_v, above
     return winners
@@ -109,10 +112,17 @@ def _gather(winners: np.ndarray, rgb: np.ndarray, ids: np.ndarray) -> tuple[np.n
     return to_rgb, depth_m, to_ids, valid
 
 
-def warp(rgb: np.ndarray, depth_m: np.ndarray, instance_ids: np.ndarray, source: Camera, target: Camera) -> Warped:
+def warp(
+    rgb: np.ndarray,
+    depth_m: np.ndarray,
+    instance_ids: np.ndarray,
+    source: Camera,
+    target: Camera,
+    step_m: tuple[float, float] = (0.0, 0.0),
+) -> Warped:
     """`rgb` is (H, W, 3). `depth_m` is (H, W), where 0, infinity and NaN mean unknown. `instance_ids` is (H, W).
 
-    The two cameras may differ in height and pitch only.
+    The two cameras may differ in height and pitch only. The target stands `step_m` ahead and to the left of the source.
     """
     shape = source.height_px, source.width_px
     if (target.height_px, target.width_px, target.hfov_rad) != (*shape, source.hfov_rad):
@@ -124,14 +134,15 @@ def warp(rgb: np.ndarray, depth_m: np.ndarray, instance_ids: np.ndarray, source:
     if depth_m.dtype.kind != "f":
         raise ValueError(f"depth_m must be floating-point metres, not {depth_m.dtype}")
     rise_m, tilt_rad = target.height_m - source.height_m, target.pitch_rad - source.pitch_rad
-    shift_m = rise_m * math.cos(target.pitch_rad), -rise_m * math.sin(target.pitch_rad)
+    cos, sin = math.cos(target.pitch_rad), math.sin(target.pitch_rad)
+    shift_m = step_m[1], rise_m * cos - step_m[0] * sin, -rise_m * sin - step_m[0] * cos
     move = _Move(source.focal_px, math.cos(tilt_rad), math.sin(tilt_rad), *shift_m)
     to_rgb, *others = _gather(_splat(np.ascontiguousarray(depth_m, _real), move), rgb.ravel(), instance_ids.ravel())
     return Warped(to_rgb.reshape(rgb.shape), *(image.reshape(shape) for image in others))
 
 
 @njit(cache=True, nogil=True)
-def _fill(rgb: np.ndarray, depth_m: np.ndarray, valid: np.ndarray, band: int) -> None:
+def _fill(rgb: np.ndarray, depth_m: np.ndarray, valid: np.ndarray) -> None:
     rows = len(valid)
     for u in range(valid.shape[1]):
         start = 0
@@ -139,22 +150,16 @@ def _fill(rgb: np.ndarray, depth_m: np.ndarray, valid: np.ndarray, band: int) ->
             end = start
             while end < rows and not valid[end, u]:
                 end += 1
-            if 0 < end - start < rows:
-                from_above = end == rows or (start > 0 and depth_m[start - 1, u] > depth_m[end, u])
-                edge, away = (start - 1, -1) if from_above else (end, 1)
-                reach = 1
-                while reach < band and 0 <= edge + away * reach < rows and valid[edge + away * reach, u]:
-                    reach += 1
-                for step in range(end - start):
-                    bounce = step % (2 * reach)
-                    source = edge + away * min(bounce, 2 * reach - 1 - bounce)
+            if end - start < rows:
+                edge = start - 1 if end == rows or (start > 0 and depth_m[start - 1, u] > depth_m[end, u]) else end
+                for v in range(start, end):
                     for channel in range(3):
-                        rgb[edge - away * (step + 1), u, channel] = rgb[source, u, channel]
+                        rgb[v, u, channel] = rgb[edge, u, channel]
             start = end + 1
 
 
 def fill_holes(warped: Warped) -> np.ndarray:
-    """The colour image with each hole mirrored from its farther side, so that no black gives a warp away."""
+    """The colour image, with the farther of the pixels above and below each hole drawn across it."""
     rgb = warped.rgb.copy()
-    _fill(rgb, warped.depth_m, warped.valid, max(len(rgb) // 24, 1))
+    _fill(rgb, warped.depth_m, warped.valid)
     return rgb

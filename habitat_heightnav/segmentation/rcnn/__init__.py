@@ -4,8 +4,8 @@ from importlib.util import find_spec
 
 from habitat_heightnav.core.errors import HeightnavError
 
-if find_spec("detectron2") is None:
+if not all(map(find_spec, ("detectron2", "timm", "onnx"))):
     raise HeightnavError(
-        "this needs Detectron2, which is on conda-forge but not on PyPI. In a checkout, `make train-env` sets it up "
-        "as .conda/bin/heightnav"
+        "this needs Detectron2, which is on conda-forge but not on PyPI, and `pip install timm onnx`. In a checkout, "
+        "`make train-env` sets them up for .conda/bin/heightnav"
     )

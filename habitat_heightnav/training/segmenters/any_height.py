@@ -1,6 +1,4 @@
-"""Ours: one student for every height, taught on warps to random heights and on unlabelled frames from all of them."""
-
-from typing import Any
+"""The optional last stage of `any_height`: self-training on unlabelled frames from all heights."""
 
 import numpy as np
 
@@ -14,24 +12,20 @@ from habitat_heightnav.training.segmenters.method import Supervised
 from habitat_heightnav.training.segmenters.samples import Sample, areas_px
 from habitat_heightnav.training.segmenters.teacher import Guesses, pseudo_sample, teach
 
+_DOUBT_SCORE = 0.2
 _SAME_IOU = 0.7
 
 
 class AnyHeight(Supervised):
-    @classmethod
-    def diet_for(cls, options: Any) -> Diet:
-        if not options.strong_augmentation:
-            return Diet(0.5, flips=True)
-        return Diet(0.5, unlabelled_colour=augment.jitter_grey_and_blur, flips=True, erases=True)
+    diet = Diet(0.5, unlabelled_colour=augment.jitter_grey_and_blur, flips=True, erases=True)
 
     def _sample(self, views: Views, own: Guesses) -> Sample:
         first = ~np.triu(overlaps(own.boxes, own.boxes) > _SAME_IOU, 1).any(0)
         kept = first & (areas_px(own.masks) > least_area_px(views.holes.shape))
-        weights = own.scores if self.options.confidence_weights else 1
-        return pseudo_sample(views, own.masks, own.boxes, own.classes, kept, weights=weights, doubts=own.doubts)
+        return pseudo_sample(views, own.masks, own.boxes, own.classes, kept, weights=own.scores, doubts=own.doubts)
 
     def losses(self, batch: Batch, step: int, rng: np.random.Generator) -> Losses:
-        lesson = teach(self.teacher, batch.unlabelled, self.options.least_score, self.options.doubt_score)
+        lesson = teach(self.teacher, batch.unlabelled, self.options.least_score, _DOUBT_SCORE)
         pseudo = [self._sample(*own) for own in zip(batch.unlabelled, lesson.guesses, strict=True)]
         true, guessed = forward(self.student, [batch.labelled, pseudo], self.schedule, rng)
         return combined(self.labelled_losses(true), 0.5, mask_rcnn_losses(guessed), 0.5)

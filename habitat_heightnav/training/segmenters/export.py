@@ -15,7 +15,6 @@ from habitat_heightnav.core.files import write_atomically
 from habitat_heightnav.data import layout
 from habitat_heightnav.data.folders import open_labelled
 from habitat_heightnav.data.records import FrameSet
-from habitat_heightnav.data.scoring import match_frames
 from habitat_heightnav.segmentation.card import METADATA_KEY, Card
 from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 from habitat_heightnav.segmentation.rcnn.checkpoints import load_network
@@ -59,7 +58,7 @@ def export(network: Network, out: Path, calibration: FrameSet) -> None:
     _halve_weights(model.graph)
     with tempfile.TemporaryDirectory() as folder:
         (draft := Path(folder) / "draft.onnx").write_bytes(_with_card(model, network.card))
-        thresholds = calibrate(match_frames(MaskRcnn(draft, LEAST_SCORE), calibration), network.card.categories)
+        thresholds = calibrate(MaskRcnn(draft, LEAST_SCORE), calibration)
     write_atomically(out, _with_card(model, dataclasses.replace(network.card, thresholds=thresholds)))
 
 

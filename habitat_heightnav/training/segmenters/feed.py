@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from habitat_heightnav.core.geometry import Camera
 from habitat_heightnav.data.masks import paint
 from habitat_heightnav.data.records import FrameSet, Record
 from habitat_heightnav.data.warp import fill_holes, warp
@@ -19,7 +20,9 @@ from habitat_heightnav.training.segmenters import augment
 from habitat_heightnav.training.segmenters.samples import HOLE, Sample, labelled_sample
 from habitat_heightnav.training.segmenters.settings import Schedule
 
-_KEPT_FRAMES = 24_000  # Up to 7 GB. Decoding would add a third to the small model's step.
+_CLEARANCE_M = 0.4
+_FLOOR_M = 0.1
+_KEPT_FRAMES = 17_000  # Up to 7 GB. Decoding would add a third to the small model's step.
 _MOST_KEPT_PIXELS = 256 * 192
 
 
@@ -27,12 +30,18 @@ _MOST_KEPT_PIXELS = 256 * 192
 class Stream:
     """Labelled frames. With `heights_m`, each is warped to a random height in that range, except for a share.
 
-    Heights are drawn evenly in their logarithm: the lower a camera is, the more a centimetre changes its view.
+    `advance` also moves a lowered camera forward. Heights are drawn evenly in their logarithm: the lower a camera
+    is, the more a centimetre changes its view.
     """
 
     frames: FrameSet
     heights_m: tuple[float, float] | None = None
     unwarped_share: float = 0.0
+    advance: float = 0.0
+
+    @property
+    def identity(self) -> list[object]:
+        return [self.frames.digest, self.frames.info, self.heights_m, self.unwarped_share, self.advance]
 
 
 @dataclass(frozen=True)
@@ -102,6 +111,21 @@ def _repeats(records: Sequence[Record], below: float) -> np.ndarray:
     return np.repeat(np.arange(len(records)), np.diff(np.rint(np.cumsum(factors)), prepend=0).astype(int))
 
 
+def _approach(
+    depth_m: np.ndarray, ids: np.ndarray, source: Camera, longest_m: float, rng: np.random.Generator
+) -> tuple[float, float]:
+    """A step, ahead and to the left, towards one of the objects. It ends short of whatever stands in the way."""
+    depth_m, ids, (rows, columns) = depth_m[::4, ::4], ids[::4, ::4], depth_m.shape
+    if longest_m <= 0 or not len(objects := np.unique(ids[ids > 0])):
+        return 0.0, 0.0
+    column, reach = rng.choice(np.nonzero(ids == rng.choice(objects))[1]), ids.shape[1] // 8
+    way_m = depth_m[:, max(column - reach, 0) : column + reach + 1]
+    falls = (np.arange(0, rows, 4)[:, None] - (rows - 1) / 2) / source.focal_px - source.pitch_rad
+    in_the_way = (way_m > 0) & (source.height_m - falls * way_m > _FLOOR_M)
+    ahead_m = np.clip(way_m[in_the_way].min(initial=np.inf) - _CLEARANCE_M, 0, longest_m) * rng.uniform(0.3, 1)
+    return ahead_m, ahead_m * ((columns - 1) / 2 - 4 * column) / source.focal_px
+
+
 class Feed:
     """`part` is this process's number and the number of processes."""
 
@@ -152,9 +176,10 @@ class Feed:
         rgb, shape = read_rgb(record, self._input_px)
         ids = read_ids(record, rgb.shape[1::-1])
         if stream.heights_m and rng.random() >= stream.unwarped_share:
-            source = stream.frames.camera(rgb.shape)
+            source, depth_m = stream.frames.camera(rgb.shape), read_depth_m(record, shape, rgb.shape[1::-1])
             target = dataclasses.replace(source, height_m=math.exp(rng.uniform(*np.log(stream.heights_m))))
-            warped = warp(rgb, read_depth_m(record, shape, rgb.shape[1::-1]), ids, source, target)
+            step_m = _approach(depth_m, ids, source, stream.advance * (source.height_m - target.height_m), rng)
+            warped = warp(rgb, depth_m, ids, source, target, step_m)
             rgb, ids = fill_holes(warped), np.where(warped.valid, warped.instance_ids, HOLE)
         rgb, ids = self._framed(rgb, ids, rng)
         classes = np.array([label.category for label in record.labels], np.int64)

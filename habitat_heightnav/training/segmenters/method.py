@@ -22,10 +22,6 @@ class Supervised(nn.Module):
         super().__init__()
         self.student, self.teacher, self.schedule, self.options = student, teacher, schedule, options
 
-    @classmethod
-    def diet_for(cls, options: Any) -> Diet:
-        return cls.diet
-
     @staticmethod
     def equip(network: Network, options: Any) -> None:
         """Add any layers that only training needs, as `network.extra`."""

@@ -77,10 +77,10 @@ class Recipes:
         start = Start.of(settings)
         self._base = Stage("base", start, settings.base, [self._source]) if settings.base.steps else start
 
-    def _warped(self, lowest_m: float, highest_m: float, unwarped_share: float = 0.0) -> Stream:
+    def _warped(self, lowest_m: float, highest_m: float, unwarped_share: float = 0.0, advance: float = 0.0) -> Stream:
         for record in self._data.source.records:
             record.require_depth()
-        return Stream(self._data.source, (lowest_m, highest_m), unwarped_share)
+        return Stream(self._data.source, (lowest_m, highest_m), unwarped_share, advance)
 
     def _teacher(self, title: str, *streams: Stream) -> Stage:
         return Stage(title, self._base, self._settings.teacher, list(streams))
@@ -96,7 +96,10 @@ class Recipes:
         """A supervised method spends the student's budget on more of the same."""
         if not self._settings.equal_budgets:
             return teacher
-        return Stage(f"{teacher.title}-continued", teacher, self._settings.student, teacher.streams)
+        schedule = replace(
+            self._settings.teacher, steps=self._settings.student.steps, batch=self._settings.student.batch
+        )
+        return Stage(f"{teacher.title}-continued", teacher, schedule, teacher.streams)
 
     def _student(self, name: str, method: type, teacher: Stage, streams: list[Stream], height_m: float) -> Stage:
         title, options, photos = (
@@ -133,7 +136,7 @@ class Recipes:
     def any_height(self) -> Stage:
         options = self._settings.any_height
         teacher = self._teacher(
-            "any_projection", self._warped(options.lowest_m, options.highest_m, options.unwarped_share)
+            "any_projection", self._warped(options.lowest_m, options.highest_m, options.unwarped_share, options.advance)
         )
         if not options.self_training:
             return self._continued(teacher)

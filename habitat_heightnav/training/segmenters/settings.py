@@ -87,12 +87,10 @@ class AnyHeight:
     ema: float
     lowest_m: float = 0.2
     highest_m: float = 1.25
-    unwarped_share: float = 0.25
-    self_training: bool = True
+    unwarped_share: float = 0.4
+    advance: float = 3.0
+    self_training: bool = False
     least_score: float = 0.6
-    doubt_score: float = 0.2
-    confidence_weights: bool = True
-    strong_augmentation: bool = True
 
 
 @dataclass

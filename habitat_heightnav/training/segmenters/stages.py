@@ -90,9 +90,7 @@ class Stage:
         return {
             "before": self.before.identity,
             "schedule": dataclasses.asdict(self.schedule),
-            "labelled": [
-                [own.frames.digest, own.frames.info, own.heights_m, own.unwarped_share] for own in self.streams
-            ],
+            "labelled": [own.identity for own in self.streams],
             "unlabelled": [frames.digest for frames in self.photos],
             "method": self.method.__name__,
             "options": self.options and dataclasses.asdict(self.options),
@@ -105,7 +103,7 @@ class Stage:
         return out / "stages" / f"{self.title}-{hashlib.sha256(self._described()).hexdigest()[:10]}" / "model.pth"
 
     def check(self, processes: int) -> None:
-        diet = self.method.diet_for(self.options)
+        diet = self.method.diet
         counts = diet.counts(self.schedule.batch)[: 2 if diet.unlabelled_share else 1]
         if any(count < 1 or count % processes for count in counts):
             raise HeightnavError(
@@ -130,7 +128,7 @@ class Stage:
 
     def set_up(self, out: Path) -> tuple[Supervised, Feed, int]:
         """The method with its networks, this process's frames, and the stage's seed."""
-        seed, diet = 100 * self.start.seed + len(self.chain), self.method.diet_for(self.options)
+        seed, diet = 100 * self.start.seed + len(self.chain), self.method.diet
         torch.manual_seed(seed)
         student = self._network(self.chain[-2].before if self.method.starts_afresh else self.before, out)
         teacher = self._network(self.before, out).requires_grad_(False).eval() if self.photos else None

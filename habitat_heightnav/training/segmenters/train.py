@@ -47,6 +47,8 @@ def train(
 ) -> Iterator[Path]:
     """Yields each ONNX file. `tag` is added to the files' names, and `arguments` to the command on their cards."""
     models, calibration = list(_models(methods, heights_m, settings, data)), data.calibration
+    if data.target_paths and not any(last.photos or method == "upper_bound" for method, _, last, _ in models):
+        raise HeightnavError("nothing here would use --target; any_height does with any_height.self_training=true")
     for stage in (stage for _, _, last, _ in models for stage in last.chain):
         stage.check(processes)
     for method, height_m, last, served_m in models:
