@@ -40,7 +40,7 @@ def test_every_height_has_the_same_poses_and_opens_in_pycocotools(frames):
 
 def test_the_floor_lies_as_far_below_the_lens_as_was_asked(flat):
     heightnav(
-        "collect", "--out", "out", "--splits", "val", "--frames", 6, *SMALL, *data_in(flat), "--heights", 0.3, 0.5
+        "collect", "--out", "out", "--splits", "val", "--frames", 6, "--heights", 0.3, 0.5, *SMALL, *data_in(flat)
     )
     for height_m, name in ((0.3, "0.30"), (0.5, "0.50")):
         found = open_labelled(Path("out/val", name))
@@ -199,3 +199,11 @@ def test_any_folder_of_photos_is_unlabelled_data():
     assert all((record.read_rgb() == np.full((6, 8, 3), 200)).all() for record in records)
     with pytest.raises(HeightnavError, match="not a folder with images"):
         open_images(Path("nowhere"))
+
+
+def test_a_folders_name_gives_its_height_and_namesakes_are_not_paired():
+    write_authors_frame(Path("train/0.48"), "0000000")
+    assert open_labelled(Path("train/0.48"), height_m=0.88).info["height_m"] == 0.48
+    cv2.imwrite("train/0.48/depth/0000000.png", np.zeros((480, 640), np.uint16))
+    with pytest.raises(HeightnavError, match="share a name"):
+        open_labelled(Path("train/0.48"))

@@ -1,11 +1,13 @@
 """These run wherever habitat-sim is installed."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from running import SMALL, TWO_HOUSES, command, data_in, make_env, rows_in, run
 
+from habitat_heightnav.data.folders import open_labelled
 from habitat_heightnav.plugin.stand_in import has_habitat_sim
 
 pytestmark = pytest.mark.skipif(not has_habitat_sim(), reason="habitat-sim is not installed")
@@ -41,3 +43,12 @@ def test_both_simulators_show_the_same_from_the_height_asked_for(data):
     assert np.mean(ours["semantic"] == real["semantic"]) > 0.99
     assert np.abs(ours["rgb"].astype(int) - real["rgb"]).mean() < 6
     assert (ours["instance_categories"] == real["instance_categories"]).all()
+
+
+def test_frames_from_habitat_sim_are_labelled_and_repeat(data):
+    for out in ("first", "second"):
+        command("collect", "--out", out, "--splits", "val", "--frames", 6, "--heights", 0.28, 0.88, HABITAT_SIM, *data)
+    low, high, again = (open_labelled(Path(path)) for path in ("first/val/0.28", "first/val/0.88", "second/val/0.88"))
+    assert high.digest == again.digest and all(record.labels for record in high.records)
+    bottom_m = np.array([record.read_depth_m((480, 640))[-1] for record in low.records])
+    assert np.percentile(bottom_m, 90) * 239.5 / low.camera((480, 640)).focal_px == pytest.approx(0.28, abs=0.01)

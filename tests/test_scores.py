@@ -96,7 +96,7 @@ def test_score_writes_tables_and_pictures_and_the_report_plots_them(frames, caps
     page = Path("runs/nav/report/report.html").read_text()
     assert "Mask AP</text>" in page and 'id="ap"' in page
 
-    with pytest.raises(SystemExit, match="other frames or weights"):
+    with pytest.raises(SystemExit, match="other frames, weights"):
         heightnav("score", "ground_truth", "--data", frames, "--split", "train", "--out", "runs/ap")
     with pytest.raises(SystemExit, match=r"heightnav collect --splits val --heights 0\.50"):
         heightnav("score", "ground_truth", "--data", frames, "--heights", 0.5)

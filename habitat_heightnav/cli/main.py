@@ -1,10 +1,12 @@
 """Argument parsing. Each command imports what it needs only when it runs, so that `--help` is instant."""
 
 import argparse
+import itertools
 import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from habitat_heightnav import __version__
 from habitat_heightnav.cli import commands, segmenters
@@ -12,6 +14,7 @@ from habitat_heightnav.core.errors import exit_on_error
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M
 from habitat_heightnav.segmentation.methods import SHIPPED, TRAINABLE
 
+_WITH_OVERRIDES = ("collect", "train", "check", "doctor")
 _HEADLESS = (
     "error: OpenCV needs a graphics library that this machine lacks ({}). Use its headless build:\n"
     '  pip uninstall -y opencv-python && pip install --force-reinstall --no-deps "opencv-python-headless<4.12"'
@@ -125,17 +128,25 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(words: list[str]) -> dict[str, Any]:
+    """Overrides may stand anywhere. argparse would add them to a list such as --heights, or refuse them."""
+    overrides, others = list[str](), list[str]()
+    for before, word in itertools.pairwise(["", *words]):
+        is_override = (
+            words[0] in _WITH_OVERRIDES and re.match(r"~|[^-].*=", word) and not re.fullmatch("--[^=]+", before)
+        )
+        (overrides if is_override else others).append(word)
+    arguments = vars(_parser().parse_args(others))
+    if overrides:
+        arguments["overrides"] += overrides
+    return arguments
+
+
 def main() -> None:
     if sys.argv[1:2] == ["eval"]:  # Its arguments are Hydra's.
         function, arguments = commands.evaluate, {"arguments": sys.argv[2:]}
     else:
-        parser = _parser()
-        parsed, rest = parser.parse_known_args()
-        arguments = vars(parsed)
-        if rest:  # argparse takes no more positional arguments after an option, but Hydra's users put overrides last.
-            if not {"config_name", "preset"} & arguments.keys() or any(argument.startswith("-") for argument in rest):
-                parser.error(f"unrecognized arguments: {' '.join(rest)}")
-            arguments["overrides"] += rest
+        arguments = _parse(sys.argv[1:])
         function = arguments.pop("function")  # type: ignore[assignment]
     try:
         with exit_on_error():

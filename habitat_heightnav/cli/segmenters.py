@@ -61,8 +61,8 @@ def train(
     hfov: float | None,
 ) -> None:
     """Train segmenters, then calibrate and export them. The same command resumes."""
-    overrides, methods = [*(m for m in methods if "=" in m), *overrides], [m.lower() for m in methods if "=" not in m]
-    if not methods or not set(methods) <= set(TRAINABLE):
+    methods = [method.lower() for method in methods]
+    if not set(methods) <= set(TRAINABLE):
         raise HeightnavError(f"cannot train '{' '.join(methods)}'; choose from {', '.join(TRAINABLE)}")
     if rung and methods != ["transferred"]:
         raise HeightnavError("--rung is for transferred alone; rung 0 is lower_bound")

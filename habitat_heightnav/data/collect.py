@@ -30,6 +30,7 @@ from habitat_heightnav.results.store import differences
 
 _LEAST_MEDIAN_DEPTH_M = 1.0
 _TRIES_PER_POSE = 200
+_MOST_WORKERS = 16  # With habitat-sim, each holds a scene on the GPU.
 _FRAMES_PER_WORKER = 500  # A worker takes as long to start as this many frames take to render.
 
 
@@ -139,7 +140,7 @@ def collect(scenes: Scenes, folder: Path, heights_m: Sequence[float], frames: in
             if (missing := {at: partial for at, partial in unfinished.items() if not _part(partial, numbers).exists()})
         }
         if total := sum(len(shares[name]) * len(missing) for name, missing in jobs.items()):
-            count = min(cpu_count(), len(jobs), math.ceil(total / _FRAMES_PER_WORKER))
+            count = min(cpu_count(), _MOST_WORKERS, len(jobs), math.ceil(total / _FRAMES_PER_WORKER))
             calls = (delayed(_collect_scene)(scenes, name, shares[name], own, seed) for name, own in jobs.items())
             with tqdm(desc=f"Collecting {folder.name}", total=total, unit="frame", smoothing=0) as progress:
                 for done in Parallel(count, return_as="generator_unordered")(calls):

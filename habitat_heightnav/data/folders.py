@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,7 @@ from pycocotools import mask as coco_mask
 
 from habitat_heightnav.core.categories import CATEGORIES, category_index
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.data.layout import ANNOTATIONS, FORMAT_VERSION
+from habitat_heightnav.data.layout import ANNOTATIONS, FORMAT_VERSION, named_height_m
 from habitat_heightnav.data.masks import Rle, encode_instances, least_area_px
 from habitat_heightnav.data.records import FrameSet, Label, Record, read_image
 
@@ -40,8 +41,17 @@ def open_images(folder: Path) -> FrameSet:
     return FrameSet(folder, [Record(path) for path in paths])
 
 
-def _depth_by_stem(folder: Path) -> dict[str, Path]:
-    return {path.stem: path for path in _files(folder / "depth", (".png", ".npy"))}
+def _by_stem(paths: Iterable[Path]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in paths:
+        if found.setdefault(path.stem, path) != path:
+            raise HeightnavError(f"{found[path.stem]} and {path} share a name, and files are paired by their names")
+    return found
+
+
+def _depths(folder: Path, images: Iterable[Path]) -> dict[Path, Path]:
+    depths = _by_stem(_files(folder / "depth", (".png", ".npy")))
+    return {image: depths[stem] for stem, image in _by_stem(images).items() if stem in depths} if depths else {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +79,15 @@ class _PaintedRecord(Record):
 
 
 def _open_painted(folder: Path) -> FrameSet:
-    depths, records = _depth_by_stem(folder), list[Record]()
-    labels = {kind: {p.stem: p for p in _files(folder / kind, (".png",))} for kind in ("semantic", "instance")}
-    for image in (record.image for record in open_images(folder).records):
+    images = _by_stem(record.image for record in open_images(folder).records).values()
+    depths, records = _depths(folder, images), list[Record]()
+    labels = {kind: _by_stem(_files(folder / kind, (".png",))) for kind in ("semantic", "instance")}
+    for image in images:
         for kind, paths in labels.items():
             if image.stem not in paths:
                 raise HeightnavError(f"{image} has no {kind}/{image.stem}.png")
         own = {kind: paths[image.stem] for kind, paths in labels.items()}
-        records.append(_PaintedRecord(image, depths.get(image.stem), "", (), **own))
+        records.append(_PaintedRecord(image, depths.get(image), "", (), **own))
     return FrameSet(folder, records)
 
 
@@ -128,16 +139,16 @@ def _open_coco(file: Path) -> FrameSet:
     photos = next((place for place in places if (place / names[0]).is_file()), file.parent)
     if missing := next((name for name in names if not (photos / name).is_file()), None):
         raise HeightnavError(f"{file} lists {missing}, which is not in {photos}")
-    depths = _depth_by_stem(file.parent)
+    depths = _depths(file.parent, (photos / name for name in names))
     records = [
-        Record(photos / name, depths.get(Path(name).stem), str(image.get("scene", "")), tuple(labels[image["id"]]))
+        Record(photos / name, depths.get(photos / name), str(image.get("scene", "")), tuple(labels[image["id"]]))
         for name, image in zip(names, content["images"], strict=True)
     ]
     return FrameSet(file.parent, records, info)
 
 
 def open_labelled(path: Path, **defaults: float) -> FrameSet:
-    """A COCO file, or a folder with one or in the authors' layout. `defaults` fill in what its `info` lacks."""
+    """A COCO file, or a folder with one or in the authors' layout. `defaults` fill in what it does not say."""
     if not path.exists():
         raise HeightnavError(f"{path} does not exist")
     if path.is_file():
@@ -153,4 +164,6 @@ def open_labelled(path: Path, **defaults: float) -> FrameSet:
         raise HeightnavError(f"{path} has several JSON files; name the COCO one, such as {files[0]}")
     else:
         raise HeightnavError(f"{path} has no labels: neither a COCO .json file, nor semantic/ and instance/ folders")
+    if height_m := named_height_m(frames.path):
+        defaults["height_m"] = height_m
     return FrameSet(frames.path, frames.records, {**defaults, **frames.info})

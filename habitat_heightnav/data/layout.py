@@ -20,9 +20,12 @@ def default_root() -> Path:
     return cache_folder("frames")
 
 
+def named_height_m(folder: Path) -> float | None:
+    return float(folder.name) if re.fullmatch(r"\d\.\d+", folder.name) else None
+
+
 def heights_in(root: Path, split: str) -> dict[float, Path]:
-    folders = (root / split).iterdir() if (root / split).is_dir() else ()
-    return dict(sorted((float(path.name), path) for path in folders if re.fullmatch(r"\d\.\d+", path.name)))
+    return {height_m: path for path in sorted((root / split).glob("*")) if (height_m := named_height_m(path))}
 
 
 def folder_of(root: Path, split: str, height_m: float) -> Path:

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from habitat_heightnav.results.store import differences
 from habitat_heightnav.segmentation.drawing import draw_detections
 from habitat_heightnav.segmentation.ground_truth import GroundTruthSegmenter
 from habitat_heightnav.segmentation.mask_rcnn import SUFFIXES, MaskRcnn
-from habitat_heightnav.segmentation.methods import WITH_WEIGHTS
+from habitat_heightnav.segmentation.methods import SHIPPED, TRAINABLE, WITH_WEIGHTS
 from habitat_heightnav.segmentation.named import MissingWeights
 
 _PICTURED_FRAMES = 5
@@ -61,14 +62,16 @@ def _column(frames: FrameSet, record: Record, found: Detections) -> np.ndarray:
     return np.vstack([draw_detections(frame.rgb, own, _PICTURE_ROWS) for own in both])
 
 
-def _score(label: str, segmenter: Segmenter, frames: FrameSet, out: Path) -> None:
+def _score(label: str, segmenter: Segmenter, frames: FrameSet, options: Mapping[str, Any], out: Path) -> None:
     """Scores of the same weights on the same frames are kept as they are."""
     about = {"label": label, "height_m": frames.info["height_m"], "frames": frames.digest}
-    about["weights"] = weight_hashes(segmenter)
+    about |= {"weights": weight_hashes(segmenter), "options": dict(options)}
     stem = re.sub(r"[^\w.-]", "_", label) + f"-{height_name(about['height_m'])}m"
     if (path := out / f"{stem}{SUFFIX}").exists():
         if changed := differences(Scores.load(path).about, about):
-            raise HeightnavError(f"{path} is for other frames or weights ({changed}); delete it or change --out")
+            raise HeightnavError(
+                f"{path} is for other frames, weights or options ({changed}); delete it or change --out"
+            )
         if isinstance(segmenter, MaskRcnn):  # Anyone else's code may have changed since.
             return
     pictured, columns = frames.records[:: -(-len(frames.records) // _PICTURED_FRAMES)], []
@@ -91,11 +94,13 @@ def score_all(
     every_height: bool = True,
 ) -> None:
     """Unless `every_height` is set, a method is scored only at the heights that it has weights for."""
+    if weights == SHIPPED and set(names) & set(TRAINABLE) and not all(own.info.get("house_generator") for own in sets):
+        print("note: these are the shipped weights, which know only generated houses; see --weights", file=sys.stderr)
     for name in dict.fromkeys(names):
         missing = []
         for frames in sets:
             try:
-                _score(*_segmenter(name, weights, frames.info["height_m"], options), frames, out)
+                _score(*_segmenter(name, weights, frames.info["height_m"], options), frames, options, out)
             except MissingWeights as error:
                 missing.append(error)
                 if every_height or len(missing) == len(sets):

@@ -10,7 +10,6 @@ from torch.nn import functional
 
 from habitat_heightnav.segmentation.rcnn.network import Features, Network
 from habitat_heightnav.training.segmenters.matching import BACKGROUND, Rule, choose
-from habitat_heightnav.training.segmenters.region_pooling import pool
 from habitat_heightnav.training.segmenters.samples import Sample
 from habitat_heightnav.training.segmenters.settings import Schedule
 
@@ -91,18 +90,21 @@ class _Batch:
         rows = np.cumsum([0, *map(len, boxes)])[chosen.images] + chosen.places
         return chosen, np.column_stack([chosen.images.astype(np.float32), np.vstack(boxes)[rows]])
 
+    def _crops(self, masks: Sequence[np.ndarray], places: np.ndarray, regions: np.ndarray, side: int) -> Tensor:
+        """Each region's part of the mask at its place, as (M, side, side) bool."""
+        used, rows = np.unique(places, return_inverse=True)
+        maps = np.array([masks[place] for place in used], bool).reshape(-1, 1, *self._samples[0].holes.shape)
+        regions = np.column_stack([rows.astype(np.float32), regions[:, 1:]])
+        return self._network.align(self.tensor(maps).float(), self.tensor(regions), (side, side), 1.0, 0)[:, 0] >= 0.5
+
     def mask_losses(self, regions: np.ndarray, labels: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
         """The last three fields of `Pass`."""
         hidden, logits = self._network.outline(
             self.features, self.tensor(regions), self.of_labels("classes", labels, 0)
         )
-        masks, crops = [mask for sample in self._samples for mask in sample.masks], np.zeros((2, *logits.shape), "?")
-        for row, (region, label) in enumerate(zip(regions, labels, strict=True)):
-            box = np.array([[0, *region[1:]]], np.float32)
-            for crop, image in zip(crops, (masks[label], self._samples[int(region[0])].holes), strict=True):
-                if image[int(region[2]) : int(region[4]) + 1, int(region[1]) : int(region[3]) + 1].any():
-                    crop[row] = pool(image.view(np.uint8)[None, ..., None], box, logits.shape[1])[0, ..., 0] >= 0.5
-        wanted, known = self.tensor(crops[0]), self.tensor(~crops[1])
+        side, masks = logits.shape[1], [mask for sample in self._samples for mask in sample.masks]
+        wanted = self._crops(masks, labels, regions, side)
+        known = ~self._crops([sample.holes for sample in self._samples], regions[:, 0].astype(int), regions, side)
         errors = functional.binary_cross_entropy_with_logits(logits, wanted.float(), reduction="none") * known
         weights = self.of_labels("mask_weights", labels, 0) / known.sum((1, 2)).clamp(min=1)
         guessed = (logits > 0) & known

@@ -102,11 +102,8 @@ class Recipes:
         return Stage(f"{teacher.title}-continued", teacher, schedule, teacher.streams)
 
     def _student(self, name: str, method: type, teacher: Stage, streams: list[Stream], height_m: float) -> Stage:
-        title, options, photos = (
-            f"{name}-{height_name(height_m)}",
-            getattr(self._settings, name),
-            self._data.photos(height_m),
-        )
+        title, options = f"{name}-{height_name(height_m)}", getattr(self._settings, name)
+        photos = self._data.photos(height_m)
         return Stage(title, teacher, self._settings.student, streams, method, options, (photos,))
 
     def lower_bound(self) -> Stage:

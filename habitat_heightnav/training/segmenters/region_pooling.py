@@ -48,18 +48,14 @@ def _exchange(maps: np.ndarray, pooled: np.ndarray, regions: np.ndarray, scale: 
                                     bins[v, u, c] += weight * (near * image[row, a, c] + far * image[row, b, c])
 
 
-def pool(maps: np.ndarray, regions: np.ndarray, side: int, scale: float = 1.0, ratio: int = 0) -> np.ndarray:
-    pooled = np.zeros((len(regions), side, side, maps.shape[3]), np.float32)
-    _exchange(maps, pooled, regions, scale, ratio, False)
-    return pooled
-
-
 class _Align(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, maps: Tensor, regions: Tensor, side: int, scale: float, ratio: int) -> Tensor:
         array = as_array(maps)
         context.kept = array.shape, regions.contiguous().numpy(), scale, ratio
-        return as_images(pool(array, context.kept[1], side, scale, ratio))
+        pooled = np.zeros((len(regions), side, side, array.shape[3]), np.float32)
+        _exchange(array, pooled, *context.kept[1:], False)
+        return as_images(pooled)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:

@@ -11,6 +11,7 @@ from yaml import YAMLError
 
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.files import configs_folder
+from habitat_heightnav.core.geometry import HEIGHT_RANGE_M
 
 Optimiser = Enum("Optimiser", ["sgd", "muon"])
 Decay = Enum("Decay", ["none", "linear", "epochs"])
@@ -134,4 +135,8 @@ def load_settings(preset: str, overrides: Sequence[str] = ()) -> Settings:
             raise HeightnavError(f"{name}.steps, batch, epochs and rate must be above 0")
     if len(settings.input_px) != 2 or not all(32 <= side <= 4096 for side in settings.input_px):
         raise HeightnavError("input_px must be a width and a height, each from 32 to 4096")
+    if not HEIGHT_RANGE_M[0] <= settings.any_height.lowest_m <= settings.any_height.highest_m <= HEIGHT_RANGE_M[1]:
+        raise HeightnavError(
+            "any_height.lowest_m and highest_m must be in order, from {} to {}".format(*HEIGHT_RANGE_M)
+        )
     return settings
