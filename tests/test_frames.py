@@ -167,6 +167,7 @@ def test_coco_folders_as_tools_save_them_are_joined_by_name(file, photos):
     [
         ({"annotations": [{"image_id": 9, "category_id": 63, "bbox": [0, 0, 9, 9]}]}, "no segmentation"),
         ({"annotations": [{"image_id": 8, "category_id": 63}]}, "not a COCO instance file"),
+        ({"annotations": [{"image_id": 9, "category_id": 63, "segmentation": [[1, 1, 9, 1, 9, None]]}]}, "polygon"),
         ({"annotations": []}, "labels no object"),
         ({"images": [{"id": 9, "file_name": "gone.jpg", "width": 64, "height": 48}]}, "lists gone.jpg"),
         ({"info": {"format_version": 2}}, "upgrade"),

@@ -53,9 +53,9 @@ def test_any_height_sees_more_from_low_down_than_the_lower_bound(frames):
 def test_a_batch_gives_exactly_what_its_frames_give_alone(frames):
     found, segmenter = open_labelled(frames / "val/0.88"), AnyHeight(threshold=0.3)
     views = [frame_of(found, record, False, False) for record in found.records]
-    views[0].rgb[:] = 0
+    assert [own.masks.shape for own in AnyHeight(threshold=1 - 1e-9).segment_batch(views[:2])] == [(0, 120, 160)] * 2
     together = segmenter.segment_batch(views)
-    assert not together[0].categories and sum(len(own.categories) for own in together) > 10
+    assert sum(len(own.categories) for own in together) > 10
     for ours, alone in zip(together, map(segmenter.segment, views), strict=True):
         assert ours.categories == alone.categories
         assert np.array_equal(ours.scores, alone.scores) and np.array_equal(ours.masks, alone.masks)

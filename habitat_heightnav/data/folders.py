@@ -95,6 +95,8 @@ def _rle(segmentation: Any, rows: int, columns: int) -> Rle:
     if isinstance(segmentation, list):
         polygons = [polygon for polygon in segmentation if len(polygon) >= 6]
         segmentation = {"size": [rows, columns], "counts": [rows * columns]}
+        if not all((np.abs(np.array(polygon, float)) < 10 * max(rows, columns)).all() for polygon in polygons):
+            raise ValueError("a polygon has a point that is missing or far outside its image")
         if polygons:
             return dict(coco_mask.merge(coco_mask.frPyObjects(polygons, rows, columns)))
     if isinstance(segmentation["counts"], list):
