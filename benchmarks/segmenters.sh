@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains and scores every model of the segmenter tables: about 3 hours of one CPU core. It resumes.
+# Trains and scores every model of the segmenter tables: about 3.5 hours of one CPU core. It resumes.
 # With the reference house's folder as an argument, it also scores them there.
 set -euo pipefail
 weights=runs/weights scores=runs/scores-test
