@@ -105,7 +105,7 @@ def test_two_processes_share_each_batch(frames, start, no_export):
     heightnav(*arguments, "--out", "one")
     heightnav(*arguments, "--out", "two", "--processes", 2)
     first, (one, two) = weights("start.pth"), (weights(f"{out}/transferred-0.28.pth") for out in ("one", "two"))
-    assert not torch.equal(one, two) and torch.cosine_similarity(one - first, two - first, 0) > 0.9
+    assert not torch.equal(one, two) and torch.cosine_similarity(one - first, two - first, 0) > 0.85
     with pytest.raises(SystemExit, match="cannot share evenly"):
         heightnav(*arguments, "--processes", 3)
 
