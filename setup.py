@@ -9,7 +9,7 @@ setup(
         "hydra_plugins.heightnav_search_path",
     ],
     package_dir={"habitat_heightnav.configs": "configs"},
-    package_data={"": ["py.typed", "*.json", "*.jinja", "weights/*.onnx"], "habitat_heightnav.configs": ["**/*.yaml"]},
+    package_data={"": ["py.typed", "*.json", "*.jinja", "weights/*"], "habitat_heightnav.configs": ["**/*.yaml"]},
     include_package_data=False,
     # Hydra lists folders to find its plugins, and would miss ours behind the default import hook.
     options={"editable_wheel": {"mode": "strict"}},

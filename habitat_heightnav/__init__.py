@@ -1,3 +1,3 @@
 """ObjectNav at any camera height. Import `habitat_heightnav.plugin` to register with Habitat."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -14,3 +14,4 @@ habitat:
 # The shipped weights know only generated houses.
 heightnav:
   weights: data/heightnav_weights
+  policy_weights: data/heightnav_weights

@@ -1,5 +1,6 @@
 """Segmenter, mapper, goal policy and planner, one step at a time."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from time import perf_counter
 import numpy as np
 
 from habitat_heightnav.agents.goals import GoalPolicy, Situation
+from habitat_heightnav.agents.scores import ScoreRule, Sieve
 from habitat_heightnav.core.categories import CATEGORIES, category_index
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import Detections, Frame, Segmenter, frame_for, segment
@@ -21,10 +23,14 @@ class Agent:
     """Call `reset` with the target's name, then `act` on each frame until it answers `Action.STOP`.
 
     After `act`, `situation` and `goal_m` show what it saw and where it is heading. `seconds` sums time by stage.
+    `max_steps` is the limit that the policy is told of; 0 is none.
     """
 
-    def __init__(self, segmenter: Segmenter, make_policy: Callable[[], GoalPolicy], body: Body | None = None) -> None:
-        self._segmenter, self._make_policy, self._body = segmenter, make_policy, body or Body()
+    def __init__(
+        self, segmenter: Segmenter, make_policy: Callable[[], GoalPolicy], body: Body | None = None, max_steps: int = 500
+    ) -> None:
+        self._given_segmenter, self._make_policy, self._body = segmenter, make_policy, body or Body()
+        self._max_steps = max_steps or math.inf
         self.reset(CATEGORIES[0])
 
     def reset(self, target: str, seed: int = 0) -> None:
@@ -32,6 +38,8 @@ class Agent:
             raise HeightnavError(f"unknown target '{target}'; choose from {', '.join(CATEGORIES)}")
         self._target, self._rng = CATEGORIES[category_index(target)], np.random.default_rng(seed)
         self._mapper, self._policy, self._planner = Mapper(self._body), self._make_policy(), Planner(self._body)
+        self._sieve = Sieve(self._given_segmenter, getattr(self._policy, "score_rule", ScoreRule()))
+        self.segmenter = self._sieve.segmenter
         self.situation: Situation | None = None
         self.goal_m: np.ndarray | None = None
         self.seconds: dict[str, float] = defaultdict(float)
@@ -43,9 +51,9 @@ class Agent:
         self.seconds[stage] += perf_counter() - start
 
     def act(self, frame: Frame, detections: Detections | None = None) -> Action:
-        """`detections` are the segmenter's, if the frame has been through it already."""
+        """`detections` are those of `self.segmenter`, if the frame has been through it already."""
         with self._timed("segmenter"):
-            detections = detections or segment(self._segmenter, frame)
+            detections, sightings = self._sieve(detections or segment(self.segmenter, frame), self._target)
         with self._timed("mapper"):
             self._mapper.update(frame, detections)
             known = self._mapper.map.known_part()
@@ -57,7 +65,11 @@ class Agent:
                 suspect[round(row), round(column)] = True
             costs = Costs(known.obstacle, suspect, known.floor_seen, CELL_M, self._body)
         frame = frame_for(self._policy, frame)
-        now = self.situation = Situation(self._target, frame, detections, known, costs.walkable, self._body, self._rng)
+        step = self.situation.step + 1 if self.situation else 0
+        now = self.situation = Situation(
+            self._target, frame, detections, known, costs.walkable, self._body, self._rng, sightings, step,
+            self._max_steps - step,
+        )  # fmt: skip
         self.goal_m = None
         proposals = iter(self._policy.propose(now))
         while True:

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from habitat_heightnav.agents.goals import Situation
+from habitat_heightnav.agents.goals import Point, Situation
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.segmentation.drawing import category_colour, draw_detections
-
-Point = tuple[float, float]
 
 _SIDE_PX = 360
 _TARGET = (230, 40, 60)

@@ -1,11 +1,11 @@
 """The commands. A docstring is its command's help."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import file_name
 from habitat_heightnav.core.findings import Finding
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def replay(runs: list[Path], episode: str, out: Path | None, overrides: list[str
     check_comparable(stored)
     first = stored[0].find_row(episode)
     rows = [run.find_row(first["key"]) for run in stored]
-    name = re.sub(r"[^\w.-]", "_", f"{first['scene']}-{first['episode_id']}" + "-compared" * (len(runs) > 1))
+    name = file_name(f"{first['scene']}-{first['episode_id']}" + "-compared" * (len(runs) > 1))
     out = out or runs[0] / "replays" / f"{name}.mp4"
     if out.suffix.lower() != ".mp4":
         raise HeightnavError(f"--out must name an .mp4 file, not {out}")

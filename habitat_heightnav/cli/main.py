@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from habitat_heightnav import __version__
-from habitat_heightnav.cli import commands, segmenters
+from habitat_heightnav.cli import commands, segmenters, training
 from habitat_heightnav.core.errors import exit_on_error
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M
-from habitat_heightnav.segmentation.methods import SHIPPED, TRAINABLE
+from habitat_heightnav.segmentation.methods import SHIPPED
 
 _WITH_OVERRIDES = ("collect", "train", "check", "doctor")
 _HEADLESS = (
@@ -89,8 +89,8 @@ def _parser() -> argparse.ArgumentParser:
     option("--frames", type=_positive, metavar="N", help="per height; default: 5548 for train, else 991")
     option("--seed", type=_count, default=0, help="of the poses; default: %(default)s")
 
-    option = add("train", segmenters.train)
-    option("methods", nargs="+", metavar="METHOD", help=", ".join(TRAINABLE))
+    option = add("train", training.train)
+    option("methods", nargs="+", metavar="METHOD", help=", ".join(training.METHODS))
     option("overrides", nargs="*", metavar="KEY=VALUE", help="keys of the preset, such as student.steps=500")
     option("--heights", type=_height, nargs="+", default=[], metavar="M", help="targets; default: 0.28 0.48 0.68")
     option("--preset", choices=["small", "paper"], default="small", help="default: %(default)s")
@@ -104,6 +104,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--calibration", type=Path, metavar="PATH", help="held-out source frames, in place of ROOT/val/0.88")
     option("--source-height", type=_height, metavar="M", help="default: what the frames say, or 0.88")
     option("--hfov", type=_angle, metavar="DEG", help="the source's field of view; default: what the frames say, or 79")
+    option("--config-name", help="for policies, whose scenes it and KEY=VALUE choose; default: heightnav/objectnav")
 
     option = add("score", segmenters.score)
     option("segmenters", nargs="+", metavar="SEGMENTER", help="a registered name, a class's path, or a file of weights")

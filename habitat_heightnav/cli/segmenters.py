@@ -1,11 +1,9 @@
 """The commands that make and score segmenters. A docstring is its command's help."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.segmentation.methods import TRAINABLE
 
 
 def collect(
@@ -44,7 +42,7 @@ def collect(
     print(f"Frames: {out}")
 
 
-def train(
+def train_segmenters(
     methods: list[str],
     heights: list[float],
     preset: str,
@@ -60,14 +58,9 @@ def train(
     source_height: float | None,
     hfov: float | None,
 ) -> None:
-    """Train segmenters, then calibrate and export them. The same command resumes."""
-    methods = [method.lower() for method in methods]
-    if not set(methods) <= set(TRAINABLE):
-        raise HeightnavError(f"cannot train '{' '.join(methods)}'; choose from {', '.join(TRAINABLE)}")
+    """Train them, then calibrate and export them."""
     if rung and methods != ["transferred"]:
         raise HeightnavError("--rung is for transferred alone; rung 0 is lower_bound")
-    if not re.fullmatch(r"[\w.-]*", tag):
-        raise HeightnavError(f"--tag may have letters, digits, _, . and -, not '{tag}'")
 
     from habitat_heightnav.data.layout import default_root
     from habitat_heightnav.training.segmenters.recipes import Data

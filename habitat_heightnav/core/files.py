@@ -1,6 +1,7 @@
 """Where files go, and writing them safely."""
 
 import os
+import re
 from pathlib import Path
 
 GENERATOR_VERSION = 1  # Raise it with any change to the house that a seed produces. The shipped weights know version 1.
@@ -18,6 +19,11 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def file_name(text: str) -> str:
+    """With an underscore for all but letters, digits, dots and hyphens."""
+    return re.sub(r"[^\w.-]", "_", text)
 
 
 def cache_folder(kind: str) -> Path:

@@ -3,11 +3,13 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
+from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.geometry import Action, Camera, Pose
 
 
@@ -60,12 +62,20 @@ class Detections:
                 f"got {len(self.masks)} masks, {len(self.categories)} categories and {len(self.scores)} scores"
             )
 
+    def only(self, kept: np.ndarray) -> "Detections":
+        """`kept` is (N,) bool."""
+        if kept.all():
+            return self
+        return Detections(self.masks[kept], list(compress(self.categories, kept)), np.asarray(self.scores)[kept])
+
 
 class Segmenter(Protocol):
     """One instance serves every env, so it keeps no state between frames.
 
     Optional attributes are stored with each run: `weights`, a list of files, and `thresholds`, a dict of numbers.
     An optional `segment_batch` takes a list of frames, one from each env, and returns what `segment` would for each.
+    An optional `down_to(score)` returns a segmenter that also reports what it doubts, from that score up; `thresholds`
+    then holds, for each name, the score from which a detection is sure.
     """
 
     @property
@@ -74,6 +84,11 @@ class Segmenter(Protocol):
 
     def segment(self, frame: Frame) -> Detections:
         """Return the objects in `frame` that are sure enough to be mapped."""
+
+
+def check_threshold(threshold: object) -> None:
+    if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold < 1):
+        raise HeightnavError(f"a score threshold must be at least 0 and below 1, not {threshold!r}")
 
 
 def uses_ground_truth(part: object) -> bool:
@@ -101,5 +116,6 @@ def segment_together(segmenter: Any, frames: Sequence[Frame]) -> list[Detections
     return [_checked(detections, segmenter) for detections in found]
 
 
-def weight_hashes(segmenter: Segmenter) -> list[str]:
-    return [hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in getattr(segmenter, "weights", [])]
+def weight_hashes(segmenter: Segmenter, policy: object = None) -> list[str]:
+    paths = [*getattr(segmenter, "weights", []), *getattr(policy, "weight_files", [])]
+    return [hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in paths]

@@ -1,4 +1,4 @@
-"""How the collection of frames reaches a simulator."""
+"""How the collection of frames and floor plans reaches a simulator."""
 
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
@@ -9,7 +9,9 @@ from habitat_heightnav.core.frame import Frame
 
 
 class Viewer(Protocol):
-    """A robot in one scene."""
+    """A robot in one scene. `elevation_m` tells the storeys apart."""
+
+    elevation_m: float
 
     def move_at_random(self, rng: np.random.Generator) -> bool:
         """Stand at a navigable point and face any way. False if there is no floor under that point."""

@@ -1,7 +1,6 @@
 """Scores segmenters into a folder, with a picture of each one's predictions."""
 
 import inspect
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.files import write_atomically
+from habitat_heightnav.core.files import file_name, write_atomically
 from habitat_heightnav.core.frame import Detections, Segmenter, weight_hashes
 from habitat_heightnav.core.geometry import height_name
 from habitat_heightnav.data import layout
@@ -46,6 +45,8 @@ def frames_to_score(path: Path | None, root: Path, split: str, heights_m: Sequen
 def _segmenter(name: str, weights: str, height_m: float, options: Mapping[str, Any]) -> tuple[str, Segmenter]:
     """The label and segmenter for a registered name, a class's path or a file. A `threshold` option is set to 0."""
     if (path := Path(name)).suffix.lower() in SUFFIXES:
+        if options:
+            raise HeightnavError(f"--option is for a registered segmenter or a class, not for the file {path}")
         return path.stem.replace(f"-{height_name(height_m)}", ""), MaskRcnn(path, threshold=0)
     name = registry.known_spelling("segmenter", name)
     given: dict[str, Any] = {"weights": weights, "height_m": height_m} if name in WITH_WEIGHTS else {}
@@ -56,9 +57,8 @@ def _segmenter(name: str, weights: str, height_m: float, options: Mapping[str, A
 
 def _column(frames: FrameSet, record: Record, found: Detections) -> np.ndarray:
     """The labels above the detections."""
-    frame, sure = frame_of(frames, record, False, True), np.flatnonzero(np.asarray(found.scores) >= _PICTURED_SCORE)
-    found = Detections(found.masks[sure], [found.categories[place] for place in sure], np.asarray(found.scores)[sure])
-    both = GroundTruthSegmenter().segment(frame), found
+    frame = frame_of(frames, record, False, True)
+    both = GroundTruthSegmenter().segment(frame), found.only(np.asarray(found.scores) >= _PICTURED_SCORE)
     return np.vstack([draw_detections(frame.rgb, own, _PICTURE_ROWS) for own in both])
 
 
@@ -66,7 +66,7 @@ def _score(label: str, segmenter: Segmenter, frames: FrameSet, options: Mapping[
     """Scores of the same weights on the same frames are kept as they are."""
     about = {"label": label, "height_m": frames.info["height_m"], "frames": frames.digest}
     about |= {"weights": weight_hashes(segmenter), "options": dict(options)}
-    stem = re.sub(r"[^\w.-]", "_", label) + f"-{height_name(about['height_m'])}m"
+    stem = file_name(label) + f"-{height_name(about['height_m'])}m"
     if (path := out / f"{stem}{SUFFIX}").exists():
         if changed := differences(Scores.load(path).about, about):
             raise HeightnavError(

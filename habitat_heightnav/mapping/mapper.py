@@ -19,7 +19,7 @@ _HEADROOM_M = 0.3
 
 
 @lru_cache(maxsize=16)
-def _sampling(camera: Camera) -> tuple[slice, Rays, float]:
+def sampling(camera: Camera) -> tuple[slice, Rays, float]:
     """Which rows and columns are used, their rays, and how far from the robot a point can land."""
     stride = max(camera.width_px // _SAMPLED_COLUMNS, 1)
     pixels = slice(stride // 2, None, stride)
@@ -41,7 +41,7 @@ class Mapper:
         camera, pose, m = frame.camera, frame.pose, self.map
         if not math.isfinite(pose.x_m + pose.y_m + pose.yaw_rad):
             raise ValueError(f"the pose is not finite: {pose}")
-        pixels, rays, range_m = _sampling(camera)
+        pixels, rays, range_m = sampling(camera)
         m.cover(pose, range_m + 1)
         row, column = m.to_cell(pose.xy_m)
         at = Viewpoint(

@@ -1,5 +1,6 @@
 """A top-down map that grows as the robot moves."""
 
+import cv2
 import numpy as np
 
 from habitat_heightnav.core.categories import CATEGORIES
@@ -27,6 +28,15 @@ class SemanticMap:
         self.obstacle, self.suspect, self.explored, self.floor_seen, self.visited = np.zeros((5, 0, 0), np.bool_)
         self.categories = np.zeros((len(CATEGORIES), 0, 0), np.uint8)
         self.in_reach = np.zeros((0, 0), np.uint32)
+
+    @classmethod
+    def blank(cls, origin: np.ndarray, shape: tuple[int, ...]) -> "SemanticMap":
+        blank = cls()
+        blank.origin = origin
+        for name in _LAYERS:
+            layer = getattr(blank, name)
+            setattr(blank, name, np.zeros((*layer.shape[:-2], *shape), layer.dtype))
+        return blank
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -63,9 +73,9 @@ class SemanticMap:
 
     def known_part(self, margin_cells: int = 10) -> "SemanticMap":
         """The smallest view that holds all explored cells and a margin."""
-        rows, columns = np.flatnonzero(self.explored.any(1)), np.flatnonzero(self.explored.any(0))
-        top, left = max(rows[0] - margin_cells, 0), max(columns[0] - margin_cells, 0)
-        return self.view((top, left), (rows[-1] + margin_cells + 1 - top, columns[-1] + margin_cells + 1 - left))
+        column, row, columns, rows = cv2.boundingRect(self.explored.view(np.uint8))
+        top, left = max(row - margin_cells, 0), max(column - margin_cells, 0)
+        return self.view((top, left), (row + rows + margin_cells - top, column + columns + margin_cells - left))
 
     def around(self, pose: Pose, shape: tuple[int, int]) -> np.ndarray:
         """The map as an image centred on a pose, (rows, columns, 24) uint8: 255 for set, 0 for not.

@@ -8,7 +8,8 @@ import numpy as np
 from numba import njit
 
 from habitat_heightnav.core.geometry import Action, Body, Pose, first_action
-from habitat_heightnav.core.marching import interpolate, march
+from habitat_heightnav.core.marching import interpolate
+from habitat_heightnav.planning.route import Route
 
 # The cost of a metre, against the room left beyond the body's clearance. Contact can freeze a body in habitat-sim, so
 # the margin is dear; but it is never forbidden, so that a gap that only looks too narrow is tried as a last resort.
@@ -38,16 +39,20 @@ class Costs:
 
 
 @njit(cache=True)
-def _step_value_m(
-    per_cell: np.ndarray, field_m: np.ndarray, row: float, column: float, yaw_rad: float, cells: float
-) -> float:
-    """The cost of one step of that many cells, plus the cost that remains after it."""
-    samples, value_m = 5, 0.0
+def _step_values_m(
+    per_cell: np.ndarray, field_m: np.ndarray, shift: tuple[int, int], cell: tuple[float, float],
+    yaws_rad: np.ndarray, cells: float,
+) -> np.ndarray:  # fmt: skip
+    """For each heading, the cost of one step of that many cells, plus the cost that remains after it."""
+    samples, values_m = 5, np.zeros(len(yaws_rad))
     stride = cells / samples
-    for _ in range(samples):
-        row, column = row + stride * math.cos(yaw_rad), column + stride * math.sin(yaw_rad)
-        value_m += stride * interpolate(per_cell, row, column)
-    return value_m + interpolate(field_m, row, column)
+    for number, yaw_rad in enumerate(yaws_rad):
+        row, column = cell
+        for _ in range(samples):
+            row, column = row + stride * math.cos(yaw_rad), column + stride * math.sin(yaw_rad)
+            values_m[number] += stride * interpolate(per_cell, row, column)
+        values_m[number] += interpolate(field_m, row + shift[0], column + shift[1])
+    return values_m
 
 
 class Planner:
@@ -56,12 +61,13 @@ class Planner:
     def __init__(self, body: Body) -> None:
         self._body, self._turns = body, body.turns
         self._stepped_from: Pose | None = None
+        self._route: Route | None = None
         self._repeats: Counter[tuple[int, int, int]] = Counter()
         self._last_turns = self._reversals = 0
         self.bumps_m: list[tuple[float, float]] = []  # Where unseen obstacles are taken to be.
 
-    def _step_key(self, pose: Pose, turns: int = 0) -> tuple[int, int, int]:
-        heading = (round(pose.yaw_rad / self._body.turn_rad + 0.25) + turns) % len(self._turns)
+    def _step_key(self, pose: Pose) -> tuple[int, int, int]:
+        heading = round(pose.yaw_rad / self._body.turn_rad + 0.25) % len(self._turns)
         return round(pose.x_m / _SAME_PLACE_M), round(pose.y_m / _SAME_PLACE_M), heading
 
     def observe(self, pose: Pose) -> None:
@@ -81,22 +87,28 @@ class Planner:
         body, per_cell, here = self._body, costs.per_cell, (round(cell[0]), round(cell[1]))
         under = per_cell[here[0] - 1 : here[0] + 2, here[1] - 1 : here[1] + 2]
         np.minimum(under, _COST[0] * costs.cell_m, out=under)  # The robot is here, whatever the map says.
-        field_m = march(per_cell, goal_m, here, overshoot=body.step_m * max(3, 1.5 * per_cell[here] / costs.cell_m))
-        if field_m[here] == np.inf:
-            return None
+        origin = round(pose.x_m / costs.cell_m - cell[0]), round(pose.y_m / costs.cell_m - cell[1])
+        goal_m = np.ascontiguousarray(goal_m, np.float32)
+        if (route := self._route) is None or not route.serves(per_cell, goal_m, origin, here):
+            overshoot_m = body.step_m * max(3, 1.5 * per_cell[here] / costs.cell_m)
+            route = Route.plan(per_cell, goal_m, origin, here, overshoot_m)
+            if route.field_m[here] == np.inf:
+                return None
+            self._route = route
+        yaws_rad, (x, y, heading) = pose.yaw_rad + np.array(self._turns) * body.turn_rad, self._step_key(pose)
+        steps_m = _step_values_m(per_cell, route.field_m, route.shift(origin), cell, yaws_rad, body.step_m / costs.cell_m)
         value_m, turns = min(
             (
-                _step_value_m(
-                    per_cell, field_m, *cell, pose.yaw_rad + turns * body.turn_rad, body.step_m / costs.cell_m
-                )
+                step_m
                 + abs(turns) * _TURN_COST_M
                 + (turns * self._last_turns < 0) * self._reversals * _REPEAT_COST_M
-                + self._repeats[self._step_key(pose, turns)] * _REPEAT_COST_M,
+                + self._repeats.get((x, y, (heading + turns) % len(self._turns)), 0) * _REPEAT_COST_M,
                 turns,
             )
-            for turns in self._turns
+            for turns, step_m in zip(self._turns, steps_m.tolist(), strict=True)
         )
         if value_m == math.inf:
+            self._route = None
             return None
         self._reversals = self._reversals + (turns * self._last_turns < 0) if turns else 0
         self._last_turns = turns

@@ -1,7 +1,6 @@
 """The typed `heightnav.*` keys, and their place in Hydra's config store."""
 
 import math
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from omegaconf import II, MISSING, DictConfig, OmegaConf
 
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import file_name
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M, Body
 from habitat_heightnav.houses.dataset import default_folder
 from habitat_heightnav.segmentation.methods import SHIPPED, WITH_WEIGHTS
@@ -30,6 +30,14 @@ DEFAULT_CONFIG = "heightnav/objectnav"
 RIG_SENSORS = {"rgb": "rgb_sensor", "depth": "depth_sensor", "semantic": "semantic_sensor"}
 _WITH_OWN_YAML = {"segmenter": set[str](), "policy": {"oracle"}}
 _WEIGHT_OPTIONS = {"weights": II("heightnav.weights"), "height_m": II("heightnav.camera.height_m"), "threshold": None}
+_PUBLISHED_OPTIONS = {"weights": II("heightnav.policy_weights"), "threshold": None, "target_rule": "own"}
+_OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
+    "segmenter": dict.fromkeys(WITH_WEIGHTS, _WEIGHT_OPTIONS),
+    "policy": {
+        **dict.fromkeys(("semexp", "peanut", "frontier"), _PUBLISHED_OPTIONS),
+        "seeker": {"weights": II("heightnav.policy_weights"), "without": None},
+    },
+}
 _CAMERA_RANGES = {
     "height_m": HEIGHT_RANGE_M, "pitch_deg": (-90, 90), "hfov_deg": (10, 150),
     "width_px": (16, 4096), "height_px": (16, 4096),
@@ -63,6 +71,7 @@ class HeightnavConfig:
     segmenter: PartConfig = field(default_factory=PartConfig)
     map: PartConfig = field(default_factory=PartConfig)
     weights: str = SHIPPED
+    policy_weights: str = SHIPPED
     episodes: int = II("habitat_baselines.test_episode_count")
     shard: str = "1/1"
     label: str = ""
@@ -108,10 +117,10 @@ class RigSemanticSensorConfig(_OnTheRig, HabitatSimSemanticSensorConfig):
     pass
 
 
-def run_name(_root_: DictConfig) -> str:
+def run_name(_root_: DictConfig, *variants: str) -> str:
     settings, camera = _root_.heightnav, _root_.heightnav.camera
     parts = [settings.policy.name, settings.segmenter.name, settings.map.name, f"{camera.height_m:g}m"]
-    return re.sub(r"[^\w.-]", "_", "-".join(parts + [f"{camera.pitch_deg:g}deg"] * (camera.pitch_deg != 0)))
+    return file_name("-".join([*parts, *[f"{camera.pitch_deg:g}deg"] * (camera.pitch_deg != 0), *variants]))
 
 
 def _register() -> None:
@@ -132,10 +141,8 @@ def _register() -> None:
     store.repo["heightnav"]["habitat"] = store.repo["habitat"]
     for kind in ("segmenter", "policy"):
         for name in set(registry.registered_names(kind)) - _WITH_OWN_YAML[kind]:
-            options = _WEIGHT_OPTIONS if kind == "segmenter" and name in WITH_WEIGHTS else {}
-            store.store(
-                name, {"name": name, "options": options}, group=f"heightnav/{kind}", package=f"heightnav.{kind}"
-            )
+            node = {"name": name, "options": _OPTIONS[kind].get(name, {})}
+            store.store(name, node, group=f"heightnav/{kind}", package=f"heightnav.{kind}")
 
 
 _register()

@@ -14,7 +14,7 @@ from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_ha
 from habitat_heightnav.plugin import plan as plans
 from habitat_heightnav.plugin.envs import single_env
 from habitat_heightnav.plugin.playing import Play
-from habitat_heightnav.plugin.policy import HabitatAgent, make_segmenter
+from habitat_heightnav.plugin.policy import HabitatAgent, make_segmenter, part_maker
 from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 
@@ -104,6 +104,7 @@ def examine(config: DictConfig, seconds: float = 15.0, known: plans.Plan | None 
 
     def settings() -> str:
         plans.check_settings(config)
+        part_maker(config.heightnav, "policy")()
         return f"{config.heightnav.policy.name} with {name} on {config.habitat.simulator.type}"
 
     def episodes() -> str:

@@ -9,7 +9,7 @@ from hydra.errors import HydraException
 
 from habitat_heightnav.core import registry
 
-_TEXT_KEYS = r"heightnav\.(out|weights|label|scene_config)|habitat\.dataset\.(scenes_dir|data_path)"
+_TEXT_KEYS = r"heightnav\.(out|weights|policy_weights|label|scene_config)|habitat\.dataset\.(scenes_dir|data_path)"
 
 
 def literal(value: Any) -> str:
@@ -21,6 +21,11 @@ def literal(value: Any) -> str:
     if isinstance(value, str):
         return QuotedString(value.replace("${", r"\${"), Quote.single).with_quotes()
     return "null" if value is None else str(value)
+
+
+def value_or_text(typed: str) -> str:
+    """A number, a word or a plain list as it is, and anything else as text."""
+    return typed if re.fullmatch(r"[\w.+-]+|\[[\w.,+-]*\]", typed, re.ASCII) else literal(typed)
 
 
 def quote_if_needed(argument: str) -> str:

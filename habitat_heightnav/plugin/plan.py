@@ -184,7 +184,7 @@ def _protocol(config: DictConfig, episodes: EpisodeList) -> dict[str, Any]:
     }
 
 
-def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter) -> dict[str, Any]:
+def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter, policy: object) -> dict[str, Any]:
     settings = config.heightnav
     names = {kind: settings[kind].name for kind in ("policy", "segmenter", "map")}
     versions = {"habitat_heightnav": __version__, "habitat-lab": metadata.version("habitat-lab")}
@@ -199,7 +199,7 @@ def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter) -
         "camera": {key: settings.camera[key] for key in ("height_m", "pitch_deg", "hfov_deg")},
         "protocol": _protocol(config, episodes),
         "episodes": {"count": len(episodes.episodes), "hash": episodes.digest, "keys": list(episodes.episodes)},
-        "weights": weight_hashes(segmenter),
+        "weights": weight_hashes(segmenter, policy),
         "thresholds": {name: float(value) for name, value in getattr(segmenter, "thresholds", {}).items()},
         "versions": versions,
         "environment": {
@@ -225,8 +225,9 @@ class Plan:
 def make_plan(config: DictConfig, episodes: EpisodeList | None = None, segmenter: Segmenter | None = None) -> Plan:
     """`episodes` and `segmenter` save loading what the config names once more."""
     check_settings(config)
+    policy = part_maker(config.heightnav, "policy")()
     segmenter = make_segmenter(config.heightnav) if segmenter is None else segmenter
     episodes = episodes or EpisodeList.load(config)
     check_categories(episodes, segmenter, config.heightnav.segmenter.name)
     check_scenes(config, episodes, uses_ground_truth(segmenter))
-    return Plan(config, episodes, segmenter, _manifest(config, episodes, segmenter))
+    return Plan(config, episodes, segmenter, _manifest(config, episodes, segmenter, policy))

@@ -45,7 +45,8 @@ class HabitatAgent(habitat.Agent):
 
     def __init__(self, config: DictConfig, segmenter: Segmenter | None = None) -> None:
         segmenter = make_segmenter(config.heightnav) if segmenter is None else segmenter
-        self.core = Agent(segmenter, part_maker(config.heightnav, "policy"), body_of(config.habitat.simulator))
+        body, max_steps = body_of(config.habitat.simulator), config.habitat.environment.max_episode_steps
+        self.core = Agent(segmenter, part_maker(config.heightnav, "policy"), body, max_steps)
         self._read_frame = FrameReader(config.habitat.simulator)
         self._seed: int | None = config.habitat.seed
 
@@ -105,7 +106,7 @@ class HeightnavPolicy(Policy):
         if len(observations) < 2 or not self.takes_batches():
             return [None] * len(observations)
         frames, start = list(map(self._read_frame, observations)), perf_counter()
-        found = segment_together(self._shared_segmenter(), frames)
+        found = segment_together(self.agent(0).core.segmenter, frames)
         seconds = (perf_counter() - start) / len(frames)
         return [Sight(frame, detections, seconds) for frame, detections in zip(frames, found, strict=True)]
 

@@ -7,39 +7,60 @@ import os
 import shutil
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import habitat
 import joblib
+from omegaconf import DictConfig
 from tqdm import tqdm
 
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.registry import Kind
 from habitat_heightnav.plugin.config import load_config, run_name
 from habitat_heightnav.plugin.doctor import examine, try_episodes
 from habitat_heightnav.plugin.envs import RESUME
 from habitat_heightnav.plugin.launch import Job, run_locally, run_on_slurm
-from habitat_heightnav.plugin.overrides import choice, literal, quote_if_needed
+from habitat_heightnav.plugin.overrides import choice, literal, quote_if_needed, value_or_text
 from habitat_heightnav.plugin.plan import EpisodeList, check_settings, make_plan
 from habitat_heightnav.results.store import Run
-from habitat_heightnav.results.sweep_file import Sweep
+from habitat_heightnav.results.sweep_file import Sweep, Variant
 from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 
+_KINDS = ("policy", "segmenter")
 _DOCTOR_S = 2.0
 _LEAST_EPISODES_PER_JOB = 5
 
 
-def _cells(sweep: Sweep) -> list[list[str]]:
-    """The overrides of each cell."""
+class _Choice(NamedTuple):
+    """One value on one axis of the sweep."""
+
+    overrides: tuple[str, ...]
+    variant: Variant | None = None
+
+
+def _part(kind: Kind, part: str | Variant) -> _Choice:
+    if not isinstance(part, Variant):
+        return _Choice((choice(kind, part),))
+    options = (f"++heightnav.{kind}.options.{key}={value_or_text(value)}" for key, value in part.options)
+    return _Choice((choice(kind, part.name), *options), part if part.options else None)
+
+
+def _cells(sweep: Sweep) -> list[dict[str, _Choice]]:
+    """Each cell's choices, by the key that they set. Those under "" are shared."""
+    values: dict[str, Sequence[object]] = {
+        "heightnav/map": [name.lower() for name in sweep.maps],
+        "heightnav.camera.height_m": sweep.heights_m,
+        "heightnav.camera.pitch_deg": sweep.pitches_deg,
+        "heightnav.episodes": [sweep.episodes] * (sweep.episodes is not None),
+    }
     axes = {
-        "heightnav/policy": [choice("policy", name) for name in sweep.policies],
-        "heightnav/segmenter": [choice("segmenter", name) for name in sweep.segmenters],
-        "heightnav/map": [f"heightnav/map={name.lower()}" for name in sweep.maps],
-        "heightnav.camera.height_m": [f"heightnav.camera.height_m={value}" for value in sweep.heights_m],
-        "heightnav.camera.pitch_deg": [f"heightnav.camera.pitch_deg={value}" for value in sweep.pitches_deg],
-        "heightnav.episodes": [f"heightnav.episodes={sweep.episodes}"] * (sweep.episodes is not None),
+        "heightnav/policy": [_part("policy", part) for part in sweep.policies],
+        "heightnav/segmenter": [_part("segmenter", part) for part in sweep.segmenters],
+        **{key: [_Choice((f"{key}={value}",)) for value in own] for key, own in values.items()},
     }
     owned = {key for key, options in axes.items() if options} | {"heightnav.out", "heightnav.shard"}
     if len(sweep.policies) > 1 or len(sweep.segmenters) > 1:
@@ -48,22 +69,35 @@ def _cells(sweep: Sweep) -> list[list[str]]:
         key = override.partition("=")[0].strip("+~ ")
         if key in owned or key.removesuffix(".name").replace(".", "/") in owned:
             raise HeightnavError(f"the override {override} conflicts with what the sweep sets for each cell")
-    shared = [quote_if_needed(override) for override in sweep.overrides]
-    return [[*shared, *cell] for cell in itertools.product(*(dict.fromkeys(axis) for axis in axes.values() if axis))]
+    axes = {"": [_Choice(tuple(map(quote_if_needed, sweep.overrides)))], **{k: axis for k, axis in axes.items() if axis}}
+    return [dict(zip(axes, cell, strict=True)) for cell in itertools.product(*map(dict.fromkeys, axes.values()))]
+
+
+def _configure(sweep: Sweep, cell: dict[str, _Choice]) -> tuple[list[str], DictConfig, Path]:
+    """A cell's overrides, its config and its folder. Options become part of its label and of the folder's name."""
+    overrides = [override for own in cell.values() for override in own.overrides]
+    config = load_config(sweep.config, overrides)
+    variants = {key.removeprefix("heightnav/"): own.variant for key, own in cell.items() if own.variant}
+    name = run_name(config, *("_".join(option) for variant in variants.values() for option in variant.options))
+    settings = {"out": str(folder := Path(sweep.out).expanduser().absolute() / name)}
+    if variants and not config.heightnav.label:
+        parts = (replace(variants.get(kind, Variant("")), name=config.heightnav[kind].name) for kind in _KINDS)
+        settings["label"] = " + ".join(map(str, parts))
+    with habitat.read_write(config):
+        config.heightnav.update({key: value.replace("${", r"\${") for key, value in settings.items()})
+    return [*overrides, *(f"heightnav.{key}={literal(value)}" for key, value in settings.items())], config, folder
 
 
 def _checked_runs(sweep: Sweep) -> tuple[list[tuple[list[str], Run]], EpisodeList]:
     """Each cell's overrides and its run. Nothing is written unless every cell is sound."""
-    out = Path(sweep.out).expanduser().absolute()
-    configs = [(overrides, load_config(sweep.config, overrides)) for overrides in _cells(sweep)]
-    for _, config in configs:
+    configs = [_configure(sweep, cell) for cell in _cells(sweep)]
+    if len({folder for _, _, folder in configs}) < len(configs):
+        raise HeightnavError("two cells of the sweep would share a folder; leave out one of the entries that are alike")
+    for _, config, _ in configs:
         check_settings(config)
     episodes, cells, tried = EpisodeList.load(configs[0][1]), [], set[tuple[str, ...]]()
     names_by_weights: dict[str, str] = {}
-    for overrides, config in configs:
-        folder = out / run_name(config)
-        with habitat.read_write(config):
-            config.heightnav.out = str(folder).replace("${", r"\${")
+    for overrides, config, folder in configs:
         plan = make_plan(config, episodes)
         stored, method = Run.resume(folder, plan.manifest), tuple(plan.manifest["method"].values())
         if isinstance(plan.segmenter, MaskRcnn):
@@ -77,7 +111,7 @@ def _checked_runs(sweep: Sweep) -> tuple[list[tuple[list[str], Run]], EpisodeLis
                 if finding.verdict == "note":
                     print(finding, file=sys.stderr)
             tried.add(method)
-        cells.append(([*overrides, f"heightnav.out={literal(str(folder))}"], folder, plan.manifest))
+        cells.append((overrides, folder, plan.manifest))
     return [(overrides, Run.start(folder, manifest)) for overrides, folder, manifest in cells], episodes
 
 

@@ -31,7 +31,8 @@ class _SimViewer:
         self._sim.seed(int(rng.integers(2**31)))
         position, rotation = self._sim.sample_navigable_point(), turn(rng.uniform(0, math.tau))
         self._sim.set_agent_state(position, rotation)
-        self._pose = Pose(*from_habitat(position)[:2], yaw_and_pitch(rotation)[0])
+        x_m, y_m, self.elevation_m = from_habitat(position)
+        self._pose = Pose(x_m, y_m, yaw_and_pitch(rotation)[0])
         try:
             self._rig.reset()
         except UnscorableEpisode:

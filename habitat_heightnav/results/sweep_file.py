@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,24 @@ _SPELLINGS = {
 
 
 @dataclass(frozen=True)
+class Variant:
+    """A policy or segmenter with options. Their values are in Hydra's grammar."""
+
+    name: str
+    options: tuple[tuple[str, str], ...] = ()
+
+    def __str__(self) -> str:
+        return self.name + f" ({', '.join(map('='.join, self.options))})" * bool(self.options)
+
+
+@dataclass(frozen=True)
 class Sweep:
     """docs/comparing.md explains each key. An empty list, or None, leaves that choice to the config."""
 
     out: str
     config: str = "heightnav/objectnav"
-    policies: list[str] = field(default_factory=list)
-    segmenters: list[str] = field(default_factory=list)
+    policies: Sequence[str | Variant] = field(default_factory=list)
+    segmenters: Sequence[str | Variant] = field(default_factory=list)
     maps: list[str] = field(default_factory=list)
     heights_m: list[float] = field(default_factory=list)
     pitches_deg: list[float] = field(default_factory=list)
@@ -84,20 +96,40 @@ def _count(node: yaml.Node, key: str) -> int:
     return int(text)
 
 
-def _entries(node: yaml.Node) -> dict[str, yaml.Node]:
+def _entries(node: yaml.Node, spellings: dict[str, str] = _SPELLINGS) -> dict[str, yaml.Node]:
     if not isinstance(node, yaml.MappingNode):
         raise _Mistake(node, "expected lines of `key: value`")
     entries = {}
     for key_node, value in node.value:
         key = re.sub(r"[\s-]+", "_", _text(key_node).lower())
-        if (key := _SPELLINGS.get(key, key)) in entries:
+        if (key := spellings.get(key, key)) in entries:
             raise _Mistake(key_node, f"{key} is given twice")
         entries[key] = value
     return entries
 
 
+def _variant(node: yaml.Node) -> Variant:
+    if "name" not in (entries := _entries(node, {})):
+        raise _Mistake(node, "an entry with options needs a name, as in {name: semexp, threshold: 0.9}")
+    if stray := next((key for key in entries if not key.isidentifier()), None):
+        raise _Mistake(node, f"'{stray}' cannot be the name of an option; write decimals with a point")
+    name = _text(entries.pop("name"))
+    texts = {
+        key: f"[{','.join(_words(value))}]" if isinstance(value, yaml.SequenceNode) else _text(value)
+        for key, value in entries.items()
+    }
+    return Variant(name, tuple(texts.items()))
+
+
+def _parts(node: yaml.Node) -> list[str | Variant]:
+    items = _nodes(node) or [node]
+    return [part for item in items for part in ([_variant(item)] if isinstance(item, yaml.MappingNode) else _words(item))]
+
+
 def _value(key: str, node: yaml.Node, lines: list[str]) -> Any:
-    if key in ("policies", "segmenters", "maps"):
+    if key in ("policies", "segmenters"):
+        return _parts(node)
+    if key == "maps":
         return _words(node)
     if key in ("heights_m", "pitches_deg"):
         return _numbers(node, lines)

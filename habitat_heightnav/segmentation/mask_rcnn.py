@@ -1,5 +1,6 @@
 """A Mask R-CNN from a file, as a segmenter."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
@@ -7,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.frame import Detections, Frame
+from habitat_heightnav.core.frame import Detections, Frame, check_threshold
 from habitat_heightnav.segmentation.card import Card
 from habitat_heightnav.segmentation.scaling import fit, fitted_size, pad, paste
 
@@ -42,8 +43,7 @@ class MaskRcnn:
     uses_depth = False
 
     def __init__(self, weights: str | Path, threshold: float | None = None) -> None:
-        if threshold is not None and not (isinstance(threshold, int | float) and 0 <= threshold < 1):
-            raise HeightnavError(f"a score threshold must be at least 0 and below 1, not {threshold!r}")
+        check_threshold(threshold)
         self.weights = [Path(weights).expanduser()]
         self._run = _open(self.weights[0])
         self.card, self.categories, self.on_gpu = self._run.card, self._run.card.categories, self._run.on_gpu
@@ -51,6 +51,12 @@ class MaskRcnn:
             name: self.card.thresholds.get(name, _UNCALIBRATED_THRESHOLD) if threshold is None else threshold
             for name in self.categories
         }
+        self._least_scores = np.array(list(self.thresholds.values()), np.float32)
+
+    def down_to(self, score: float) -> "MaskRcnn":
+        lowered = copy.copy(self)
+        lowered._least_scores = np.minimum(self._least_scores, np.float32(score))
+        return lowered
 
     def segment(self, frame: Frame) -> Detections:
         return self.segment_batch([frame])[0]
@@ -60,7 +66,7 @@ class MaskRcnn:
             return [self.segment(frame) for frame in frames]
         input_px = self.card.input_px
         images = np.stack([pad(fit(frame.rgb, input_px), input_px) for frame in frames])
-        regions, classes, scores, masks = self._run(images, np.array(list(self.thresholds.values()), np.float32))
+        regions, classes, scores, masks = self._run(images, self._least_scores)
         found = []
         for number, frame in enumerate(frames):
             shape, size = frame.rgb.shape[:2], np.tile(fitted_size(frame.rgb.shape, input_px), 2)

@@ -1,6 +1,5 @@
 """The one teacher-student loop. Its randomness is seeded by the step, so a resumed run ends with the same weights."""
 
-import io
 import time
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.files import write_atomically
+from habitat_heightnav.core.tensors import save
 from habitat_heightnav.training.muon import Muon
 from habitat_heightnav.training.processes import average
 from habitat_heightnav.training.segmenters.feed import Batch, Feed
@@ -24,11 +23,6 @@ from habitat_heightnav.training.segmenters.settings import Optimiser, Schedule
 SAVE_EVERY_S = 60.0
 _LOG_EVERY_STEPS = 20
 _NOT_FOR_MUON = (".se.", "predictor", "objectness", "anchor_deltas", "deconv")  # Gates and output layers get AdamW.
-
-
-def save(path: Path, content: dict[str, Any]) -> None:
-    torch.save(content, buffer := io.BytesIO())
-    write_atomically(path, buffer.getvalue())
 
 
 def _optimisers(student: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:

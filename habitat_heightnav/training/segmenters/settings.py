@@ -5,13 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
-
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.files import configs_folder
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M
+from habitat_heightnav.training.presets import load_preset
 
 Optimiser = Enum("Optimiser", ["sgd", "muon"])
 Decay = Enum("Decay", ["none", "linear", "epochs"])
@@ -121,14 +118,7 @@ RUNGS = {
 
 
 def load_settings(preset: str, overrides: Sequence[str] = ()) -> Settings:
-    if stray := next((override for override in overrides if "=" not in override), None):
-        raise HeightnavError(f"expected KEY=VALUE, such as student.steps=500, not '{stray}'")
-    try:
-        layers = OmegaConf.load(configs_folder() / f"training/{preset}.yaml"), OmegaConf.from_dotlist(list(overrides))
-        settings = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(Settings), *layers))
-    except (OmegaConfBaseException, YAMLError) as error:
-        raise HeightnavError(" ".join(str(error).split("object_type")[0].split())) from error
-    assert isinstance(settings, Settings)
+    settings = load_preset(Settings, configs_folder() / f"training/{preset}.yaml", overrides)
     for name in ("base", "teacher", "student"):
         own = getattr(settings, name)
         if own.steps < (name != "base") or min(own.batch, own.epochs, own.epochs_per_decay) < 1 or own.rate <= 0:

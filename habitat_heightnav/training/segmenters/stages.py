@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from habitat_heightnav.core.categories import CATEGORIES
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.tensors import save
 from habitat_heightnav.data.records import FrameSet
 from habitat_heightnav.segmentation.card import METADATA_KEY, Card
 from habitat_heightnav.segmentation.rcnn.checkpoints import load_whole, read_checkpoint
@@ -23,7 +24,7 @@ from habitat_heightnav.training.cpu_layers import use_cpu_layers
 from habitat_heightnav.training.processes import device, run_in_processes
 from habitat_heightnav.training.segmenters import region_pooling
 from habitat_heightnav.training.segmenters.feed import Feed, Stream
-from habitat_heightnav.training.segmenters.loop import Trainer, save
+from habitat_heightnav.training.segmenters.loop import Trainer
 from habitat_heightnav.training.segmenters.method import Supervised
 from habitat_heightnav.training.segmenters.settings import Schedule, Settings
 

@@ -7,12 +7,12 @@ from pathlib import Path
 import torch
 
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.tensors import save
 from habitat_heightnav.data.layout import TRAINING_HEIGHTS_M
 from habitat_heightnav.segmentation.card import METADATA_KEY, Card
 from habitat_heightnav.segmentation.methods import PER_HEIGHT, model_name, training_command
 from habitat_heightnav.segmentation.rcnn.checkpoints import load_network
 from habitat_heightnav.training.segmenters.export import export
-from habitat_heightnav.training.segmenters.loop import save
 from habitat_heightnav.training.segmenters.recipes import Data, Recipes
 from habitat_heightnav.training.segmenters.settings import Settings
 from habitat_heightnav.training.segmenters.stages import Stage

@@ -1,0 +1,1 @@
+"""The policies' networks, their inputs and their files."""

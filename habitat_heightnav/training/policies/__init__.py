@@ -1,0 +1,1 @@
+"""Training the goal policies, on floor plans instead of rendered frames."""
