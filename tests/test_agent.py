@@ -6,40 +6,18 @@ import sys
 
 import numpy as np
 import pytest
-from scenes import FLAT, corners_of, look, renderer_of
+from driving import drive
+from scenes import FLAT, look
 
 from habitat_heightnav.agents.agent import Agent
 from habitat_heightnav.agents.frontier_greedy import FrontierGreedy
-from habitat_heightnav.core.geometry import Action, Body, Pose
+from habitat_heightnav.core.geometry import Action, Pose
 from habitat_heightnav.segmentation.ground_truth import GroundTruthSegmenter
-from habitat_heightnav.sim.floor import Floor
-
-
-def drive(boxes, pose, target, height_m, invisible=()):
-    """Where it stopped, its collisions, and the least room that it left."""
-    agent, renderer, floor = (
-        Agent(GroundTruthSegmenter(), FrontierGreedy),
-        renderer_of(boxes),
-        Floor(corners_of([*boxes, *invisible]), Body()),
-    )
-    agent.reset(target)
-    collisions, room_m = 0, math.inf
-    for _ in range(400):
-        action = agent.act(look(boxes, pose, height_m, renderer=renderer))
-        if action == Action.STOP:
-            return pose, collisions, room_m
-        if action == Action.FORWARD:
-            reached = floor.move(pose.xy_m, pose.ahead(0.25).xy_m)
-            collisions += math.dist(reached, pose.xy_m) < 0.249
-            pose, room_m = Pose(*reached, pose.yaw_rad), min(room_m, floor.room_m(reached))
-        else:
-            pose = pose.turned(math.pi / 6 * (1 if action == Action.LEFT else -1))
-    return None, collisions, room_m
 
 
 @pytest.mark.parametrize("height_m", [0.28, 0.88, 1.18])
 def test_it_stops_near_the_target_and_keeps_its_margin(height_m):
-    end, collisions, room_m = drive(FLAT, Pose(2, 1.8, 0.3), "tv_monitor", height_m)
+    end, collisions, room_m, _ = drive(FLAT, Pose(2, 1.8, 0.3), "tv_monitor", height_m)
     assert 0.6 < np.linalg.norm(np.clip(end.xy_m, (1.5, 2.55), (2.5, 2.6)) - end.xy_m) < 0.95
     assert collisions == 0 and room_m >= 0.28
 
@@ -53,7 +31,7 @@ def test_it_does_not_stop_behind_the_wall_of_a_target_that_it_has_mapped():
 
 
 def test_it_recovers_from_an_obstacle_that_it_cannot_see():
-    end, collisions, _ = drive(FLAT, Pose(1, 1.2, 0), "sofa", 0.88, invisible=[("glass", (2.3, 0, 0), (2.35, 1.5, 2))])
+    end, collisions, *_ = drive(FLAT, Pose(1, 1.2, 0), "sofa", 0.88, invisible=[("glass", (2.3, 0, 0), (2.35, 1.5, 2))])
     assert collisions > 0 and end.x_m > 3
 
 

@@ -9,6 +9,7 @@ from running import SMALL, TWO_HOUSES, command, data_in, make_env, rows_in, run
 
 from habitat_heightnav.data.folders import open_labelled
 from habitat_heightnav.plugin.stand_in import has_habitat_sim
+from habitat_heightnav.training.policies.floor_plans import OPAQUE, load_plans
 
 pytestmark = pytest.mark.skipif(not has_habitat_sim(), reason="habitat-sim is not installed")
 HABITAT_SIM = "heightnav/simulator=habitat_sim"
@@ -19,7 +20,7 @@ def data(request):
     return [TWO_HOUSES] if request.param == "generated" else data_in(request.getfixturevalue("reference_house"))
 
 
-@pytest.mark.parametrize("policy", ["frontier_greedy", "oracle"])
+@pytest.mark.parametrize("policy", ["frontier_greedy", "oracle", "seeker"])
 def test_the_stock_command_scores_as_the_embedded_simulator_does(data, policy):
     settings = [*data, f"heightnav/policy={policy}", "heightnav.episodes=12", "heightnav.camera.height_m=0.28"]
     stock = [sys.executable, "-m", "habitat_baselines.run", "--config-name=heightnav/objectnav"]
@@ -52,3 +53,11 @@ def test_frames_from_habitat_sim_are_labelled_and_repeat(data):
     assert high.digest == again.digest and all(record.labels for record in high.records)
     bottom_m = np.array([record.read_depth_m((480, 640))[-1] for record in low.records])
     assert np.percentile(bottom_m, 90) * 239.5 / low.camera((480, 640)).focal_px == pytest.approx(0.28, abs=0.01)
+
+
+def test_policies_train_on_floor_plans_from_habitat_sim(data):
+    tiny = ["views=80", "semexp.ppo.steps=400", "semexp.ppo.envs=4", "semexp.ppo.rollout=4"]
+    command("train", "semexp", *tiny, "habitat.dataset.split=val", HABITAT_SIM, *data)
+    plans = load_plans(next(Path("runs/weights/stages").glob("plans-*")))
+    assert Path("runs/weights/semexp.pth").exists()
+    assert all(0.02 < np.mean(plan.cells & OPAQUE > 0) < 0.3 and plan.in_reach.any() for plan in plans)

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import imageio.v3 as imageio
@@ -18,6 +19,7 @@ from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.plugin import load_config
 from habitat_heightnav.plugin.doctor import examine
 from habitat_heightnav.plugin.sweep import run_sweep
+from habitat_heightnav.results.store import Run
 from habitat_heightnav.results.sweep_file import Sweep, read_sweep
 
 CLEAN = "policies: [frontier_greedy, oracle]\nheights_m: [0.28, 0.88]\nepisodes: 20\n"
@@ -54,6 +56,9 @@ def test_a_sweep_file_reads_the_same_however_it_is_typed(text):
         ("pitches_deg: [7,5]", "decimal comma"),
         ("heights_m: [28cm]", "not a plain number"),
         ("heights_m: []", "empty"),
+        ("policies: []", "empty"),
+        ("policies: [{threshold: 0.9}]", "needs a name"),
+        ("policies: [{name: semexp, threshold: 0,9}]", "decimals with a point"),
         ("heigths: [1]", "unknown key 'heigths'"),
         ("height: 1\nHeights: 2", "line 2: heights_m is given twice"),
         ("episodes: 1,000", "whole number"),
@@ -216,3 +221,13 @@ def test_the_doctor_names_each_fault(flat):
     text.unlink()
     done = command("doctor", *data_in(flat), check=False)
     assert done.returncode == 1 and "no annotations" in done.stdout
+
+
+def test_options_give_cells_their_own_labels_and_folders(flat):
+    policies = "[{Name: Seeker, without: [looks, tilt]}, {name: semexp, threshold: 0.95}, semexp]"
+    sweep = read(f"policies: {policies}\nepisodes: 1\nworkers: 1")
+    runs = [Run(folder) for folder in run_sweep(replace(sweep, overrides=[*SMALL, *data_in(flat)]))]
+    labels = [own.manifest["method"]["label"].removesuffix(" + ground_truth") for own in runs]
+    assert labels == ["seeker (without=[looks,tilt])", "semexp (threshold=0.95)", "semexp"]
+    options = [own.manifest["config"]["heightnav"]["policy"]["options"] for own in runs]
+    assert (options[0]["without"], options[1]["threshold"], options[2]["threshold"]) == (["looks", "tilt"], 0.95, None)

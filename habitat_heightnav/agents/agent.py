@@ -27,7 +27,11 @@ class Agent:
     """
 
     def __init__(
-        self, segmenter: Segmenter, make_policy: Callable[[], GoalPolicy], body: Body | None = None, max_steps: int = 500
+        self,
+        segmenter: Segmenter,
+        make_policy: Callable[[], GoalPolicy],
+        body: Body | None = None,
+        max_steps: int = 500,
     ) -> None:
         self._given_segmenter, self._make_policy, self._body = segmenter, make_policy, body or Body()
         self._max_steps = max_steps or math.inf

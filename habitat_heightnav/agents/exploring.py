@@ -47,7 +47,9 @@ class Glimpses:
             if category_index(name) == index:
                 beyond = mask & np.isinf(now.frame.depth_m)
                 if 2 * np.count_nonzero(beyond) > np.count_nonzero(mask):
-                    bearing_rad = math.atan2(camera.width_px / 2 - np.median(np.flatnonzero(beyond.any(0))), camera.focal_px)
+                    bearing_rad = math.atan2(
+                        camera.width_px / 2 - np.median(np.flatnonzero(beyond.any(0))), camera.focal_px
+                    )
                     self._towards_m = now.frame.pose.turned(bearing_rad).ahead(camera.max_depth_m).xy_m
 
     def propose(self, now: Situation) -> Proposals:

@@ -1,6 +1,5 @@
 """The policy without training: go to the target once it is mapped, and to the nearest frontier until then."""
 
-
 import numpy as np
 
 from habitat_heightnav.agents.approach import Approach, target_cells

@@ -96,7 +96,9 @@ class Planner:
                 return None
             self._route = route
         yaws_rad, (x, y, heading) = pose.yaw_rad + np.array(self._turns) * body.turn_rad, self._step_key(pose)
-        steps_m = _step_values_m(per_cell, route.field_m, route.shift(origin), cell, yaws_rad, body.step_m / costs.cell_m)
+        steps_m = _step_values_m(
+            per_cell, route.field_m, route.shift(origin), cell, yaws_rad, body.step_m / costs.cell_m
+        )
         value_m, turns = min(
             (
                 step_m

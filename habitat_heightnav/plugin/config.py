@@ -30,7 +30,9 @@ DEFAULT_CONFIG = "heightnav/objectnav"
 RIG_SENSORS = {"rgb": "rgb_sensor", "depth": "depth_sensor", "semantic": "semantic_sensor"}
 _WITH_OWN_YAML = {"segmenter": set[str](), "policy": {"oracle"}}
 _WEIGHT_OPTIONS = {"weights": II("heightnav.weights"), "height_m": II("heightnav.camera.height_m"), "threshold": None}
-_PUBLISHED_OPTIONS = {"weights": II("heightnav.policy_weights"), "threshold": None, "target_rule": "own"}
+_PUBLISHED_OPTIONS = {
+    "weights": II("heightnav.policy_weights"), "threshold": None, "other_threshold": None, "target_rule": "own",
+}  # fmt: skip
 _OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
     "segmenter": dict.fromkeys(WITH_WEIGHTS, _WEIGHT_OPTIONS),
     "policy": {

@@ -57,7 +57,9 @@ class Learner:
         seen = spaces.Dict({name: spaces.Box(0, 127, value.shape, value.dtype) for name, value in example.items()})
         choices, _ = network(self._batch([example]))
         slots = isinstance(choices, Categorical)
-        actions = spaces.Discrete(choices.param_shape[-1]) if slots else spaces.Box(-np.inf, np.inf, choices.event_shape)
+        actions = (
+            spaces.Discrete(choices.param_shape[-1]) if slots else spaces.Box(-np.inf, np.inf, choices.event_shape)
+        )
         self._rollouts = RolloutStorage(ppo.rollout, ppo.envs, seen, actions, self._ppo.actor_critic)
         self._rollouts.to(self._device)
 

@@ -69,7 +69,10 @@ def _cells(sweep: Sweep) -> list[dict[str, _Choice]]:
         key = override.partition("=")[0].strip("+~ ")
         if key in owned or key.removesuffix(".name").replace(".", "/") in owned:
             raise HeightnavError(f"the override {override} conflicts with what the sweep sets for each cell")
-    axes = {"": [_Choice(tuple(map(quote_if_needed, sweep.overrides)))], **{k: axis for k, axis in axes.items() if axis}}
+    axes = {
+        "": [_Choice(tuple(map(quote_if_needed, sweep.overrides)))],
+        **{k: axis for k, axis in axes.items() if axis},
+    }
     return [dict(zip(axes, cell, strict=True)) for cell in itertools.product(*map(dict.fromkeys, axes.values()))]
 
 

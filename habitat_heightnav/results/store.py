@@ -20,7 +20,8 @@ Row = dict[str, Any]
 _FREE_SETTINGS = (
     "episodes.keys", "environment", "config.habitat_baselines", "config.heightnav.out", "config.heightnav.shard",
     "config.heightnav.episodes", "config.heightnav.scene_config", "config.heightnav.weights",
-    "config.heightnav.policy_weights", "config.habitat.dataset", "config.habitat.simulator.habitat_sim_v0.gpu_device_id",
+    "config.heightnav.policy_weights", "config.habitat.dataset",
+    "config.habitat.simulator.habitat_sim_v0.gpu_device_id",
 )  # fmt: skip
 
 

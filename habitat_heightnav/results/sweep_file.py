@@ -123,7 +123,9 @@ def _variant(node: yaml.Node) -> Variant:
 
 def _parts(node: yaml.Node) -> list[str | Variant]:
     items = _nodes(node) or [node]
-    return [part for item in items for part in ([_variant(item)] if isinstance(item, yaml.MappingNode) else _words(item))]
+    return [
+        part for item in items for part in ([_variant(item)] if isinstance(item, yaml.MappingNode) else _words(item))
+    ]
 
 
 def _value(key: str, node: yaml.Node, lines: list[str]) -> Any:

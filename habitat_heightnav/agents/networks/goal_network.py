@@ -19,7 +19,9 @@ class _Trunk(nn.Module):
     def __init__(self, side_px: int, categories: int, widths: Sequence[int], hidden: int, first_pool: int) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        for pool, before, after in zip((first_pool, 2, 2, 2, 0), (categories + OTHER_CHANNELS, *widths[:4]), widths, strict=True):
+        for pool, before, after in zip(
+            (first_pool, 2, 2, 2, 0), (categories + OTHER_CHANNELS, *widths[:4]), widths, strict=True
+        ):
             if pool:
                 layers.append(nn.MaxPool2d(pool) if pool > 1 else nn.Identity())
             layers += [nn.Conv2d(before, after, 3, padding=1), nn.ReLU()]

@@ -68,7 +68,9 @@ def _survey(scenes: Scenes, name: str, views: int, path: Path) -> None:
             body.update(frame, segmenter.segment(frame))
             tall.update(frame)
             seen_from.append(level_m)
-    plans = [_plan(*mappers) for level_m, mappers in storeys.items() if seen_from.count(level_m) >= _LEAST_SHARE * views]
+    plans = [
+        _plan(*mappers) for level_m, mappers in storeys.items() if seen_from.count(level_m) >= _LEAST_SHARE * views
+    ]
     save_arrays(path, **{f"storey{i}": np.stack([plan.cells, plan.in_reach]) for i, plan in enumerate(plans)})
 
 
@@ -80,7 +82,9 @@ def survey(scenes: Scenes, views: int, root: Path) -> Path:
     """Fill a folder under `root` with a file for each scene, and return it. Finished scenes are skipped."""
     folder = root / f"plans-{digest(FORMAT_VERSION, scenes.description, scenes.names, views)}"
     if missing := [name for name in scenes.names if not (folder / f"{name}.npz").exists()]:
-        workers = Parallel(min(cpu_count(), _MOST_WORKERS, math.ceil(len(missing) / 4)), return_as="generator_unordered")
+        workers = Parallel(
+            min(cpu_count(), _MOST_WORKERS, math.ceil(len(missing) / 4)), return_as="generator_unordered"
+        )
         done = workers(delayed(_survey)(scenes, name, views, folder / f"{name}.npz") for name in missing)
         for _ in tqdm(done, "Making floor plans", len(missing), unit="scene", smoothing=0):
             pass

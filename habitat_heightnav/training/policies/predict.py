@@ -9,10 +9,10 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from habitat_heightnav.agents.networks.models import Model
+from habitat_heightnav.agents.networks.predicting import predictor_input
 from habitat_heightnav.agents.networks.predictor import TARGETS
 from habitat_heightnav.agents.networks.window import GEOMETRY, Window
-from habitat_heightnav.agents.peanut import predictor_input
-from habitat_heightnav.agents.published import GOAL_RADIUS_M
+from habitat_heightnav.agents.published.base import GOAL_RADIUS_M
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.training.muon import Muon
 from habitat_heightnav.training.policies.floor_plans import FloorPlan, save_arrays
@@ -33,7 +33,9 @@ def snapshots(own: Predicted, plans: Sequence[FloorPlan], rng: np.random.Generat
     objects = [walk.cells & 1 << category_index(name) > 0 for name in own.design.targets]
     for due in range(own.snapshot_steps, min(own.snapshots * own.snapshot_steps, MAX_STEPS) + 1, own.snapshot_steps):
         while walk.steps < due:
-            walk.go(Window(walk.pose.xy_m, 240, 1).point_m(*_CORNERS[corner % 4]), GOAL_RADIUS_M, due - walk.steps, False)
+            walk.go(
+                Window(walk.pose.xy_m, 240, 1).point_m(*_CORNERS[corner % 4]), GOAL_RADIUS_M, due - walk.steps, False
+            )
             if walk.steps < due or walk.steps >= turned_at + _STEPS_PER_CORNER:
                 corner, turned_at = corner + 1, walk.steps
         unseen = own.design.window(walk.pose.xy_m).draw(walk.map, [cells & ~walk.map.explored for cells in objects])
@@ -69,10 +71,14 @@ def train_predictor(model: Model, own: Predicted, paths: Sequence[Path], folder:
         for step in steps:
             batch = torch.from_numpy(np.stack([_sample(own, paths, rng) for _ in range(own.batch)])).to(device)
             unseen = batch[:, -TARGETS:].float()
-            main, auxiliary = (functional.binary_cross_entropy_with_logits(x, unseen) for x in network(batch[:, :-TARGETS]))
+            main, auxiliary = (
+                functional.binary_cross_entropy_with_logits(x, unseen) for x in network(batch[:, :-TARGETS])
+            )
             (main + _AUXILIARY_WEIGHT * auxiliary).backward()
             for optimiser in optimisers:
-                optimiser.param_groups[0]["lr"] = _LAST_RATE + (own.rate - _LAST_RATE) * (1 - step / own.steps) ** _DECAY_POWER
+                optimiser.param_groups[0]["lr"] = (
+                    _LAST_RATE + (own.rate - _LAST_RATE) * (1 - step / own.steps) ** _DECAY_POWER
+                )
                 optimiser.step()
                 optimiser.zero_grad()
             yield {"loss": main.item()}

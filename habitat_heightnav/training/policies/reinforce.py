@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from habitat_heightnav.agents.frontier import random_point_m, slot_choice
 from habitat_heightnav.agents.goals import distance_to_m
 from habitat_heightnav.agents.networks.models import Model
-from habitat_heightnav.agents.published import GOAL_RADIUS_M, GOAL_STEPS, Choice
-from habitat_heightnav.agents.semexp import point_choice
+from habitat_heightnav.agents.published.base import GOAL_RADIUS_M, GOAL_STEPS, Choice
+from habitat_heightnav.agents.published.frontier import random_point_m, slot_choice
+from habitat_heightnav.agents.published.semexp import point_choice
 from habitat_heightnav.core.geometry import Body
 from habitat_heightnav.mapping.semantic_map import CELL_M
 from habitat_heightnav.training.policies.floor_plans import FloorPlan

@@ -57,6 +57,9 @@ def load_settings(preset: str, overrides: Sequence[str] = ()) -> Settings:
         if ppo.steps < 0 or min(ppo.rollout, ppo.epochs) < 1 or not 1 <= ppo.minibatches <= ppo.envs or ppo.rate <= 0:
             raise HeightnavError(f"{name}.ppo needs counts and a rate above 0, and no more minibatches than envs")
     own = settings.peanut
-    if own.steps < 0 or min(settings.views, own.episodes, own.snapshots, own.snapshot_steps, own.batch - 1, own.rate) <= 0:
+    if (
+        own.steps < 0
+        or min(settings.views, own.episodes, own.snapshots, own.snapshot_steps, own.batch - 1, own.rate) <= 0
+    ):
         raise HeightnavError("views, and peanut's counts and rate, must be above 0, with a batch of at least 2")
     return settings

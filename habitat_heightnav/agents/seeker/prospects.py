@@ -6,17 +6,13 @@ import cv2
 import numpy as np
 from numba import njit
 
-from habitat_heightnav.agents.goals import Point
-from habitat_heightnav.mapping.semantic_map import CELL_M
-
 _BEYOND_M = 4.0  # What lies this far past a frontier counts for 1/e.
 _OVERHEAD_M = 3.0
-_STEP_M = 2 * CELL_M
 
 
 @njit(cache=True)
 def _drain(mass: np.ndarray, away_m: np.ndarray, unknown: np.ndarray, order: np.ndarray) -> None:
-    """Move the mass of unknown cells, farthest first, along the shortest ways to the robot until it is on known ones."""
+    """Move the mass of unknown cells, farthest first, along the shortest ways to the robot, onto known cells."""
     columns = mass.shape[1]
     for cell in order:
         row, column = cell // columns, cell % columns
@@ -30,7 +26,7 @@ def _drain(mass: np.ndarray, away_m: np.ndarray, unknown: np.ndarray, order: np.
         mass[to] += moved * math.exp((away_m[to] - away_m[row, column]) / _BEYOND_M)
 
 
-def best_gateway(chance: np.ndarray, explored: np.ndarray, away_m: np.ndarray) -> Point | None:
+def best_gateway(chance: np.ndarray, explored: np.ndarray, away_m: np.ndarray) -> tuple[int, ...] | None:
     """The known cell through which the most chance can be reached for its distance. Arrays have 10 cm cells."""
     unknown = ~explored & (away_m < np.inf)
     mass, cells = chance * unknown, np.flatnonzero(unknown)

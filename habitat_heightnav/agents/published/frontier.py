@@ -10,9 +10,9 @@ from habitat_heightnav.agents.goals import Point, Situation
 from habitat_heightnav.agents.networks.goal_network import SLOTS
 from habitat_heightnav.agents.networks.models import Design
 from habitat_heightnav.agents.networks.window import Window, category_layers, geometry_layers
-from habitat_heightnav.agents.published import GOAL_STEPS, Choice, Published
+from habitat_heightnav.agents.published.base import GOAL_STEPS, Choice, Published
+from habitat_heightnav.agents.published.semexp import extras
 from habitat_heightnav.agents.scores import ScoreRule
-from habitat_heightnav.agents.semexp import extras
 from habitat_heightnav.core.geometry import Pose
 from habitat_heightnav.mapping.semantic_map import CELL_M, SemanticMap
 from habitat_heightnav.planning.frontiers import piece_sizes
@@ -26,7 +26,10 @@ _NEAR_M, _NEAR_BONUS = 3.0, 8
 def candidates(on: SemanticMap, walkable: np.ndarray, robot_m: Point) -> list[tuple[np.ndarray, Point]]:
     """The best frontiers by size and distance, best first: each one's cells, and the one nearest to their centre."""
     frontiers = open_frontiers(on, walkable)
-    labels, away_m = cv2.connectedComponents(frontiers.view(np.uint8))[1], travel_m(walkable, on.to_cell(robot_m), CELL_M)
+    labels, away_m = (
+        cv2.connectedComponents(frontiers.view(np.uint8))[1],
+        travel_m(walkable, on.to_cell(robot_m), CELL_M),
+    )
     cells = np.column_stack(np.divmod(np.flatnonzero(frontiers), on.shape[1]))
     label_of, scored = labels[tuple(cells.T)], []
     for label in np.flatnonzero(np.bincount(label_of) >= _LEAST_CELLS):
@@ -43,7 +46,10 @@ def slot_choice(design: Design, on: SemanticMap, walkable: np.ndarray, pose: Pos
         return None
     slots = [*(cells for cells, _ in found), *[None] * (SLOTS - len(found))]
     layers = [*slots, *geometry_layers(on, pose.xy_m), *category_layers(on, design.categories)]
-    seen = {"map": design.window(pose.xy_m).draw(on, layers), "filled": (np.arange(SLOTS) < len(found)).astype(np.uint8)}
+    seen = {
+        "map": design.window(pose.xy_m).draw(on, layers),
+        "filled": (np.arange(SLOTS) < len(found)).astype(np.uint8),
+    }
     return Choice({**seen, **extras(design, pose, target)}, lambda slot: found[int(slot.item())][1])
 
 

@@ -10,11 +10,11 @@ from habitat_heightnav.agents.approach import Approach, target_cells
 from habitat_heightnav.agents.exploring import Glimpses, Lookouts, open_frontiers, with_margin
 from habitat_heightnav.agents.goals import Point, Proposals, Situation, discs, goal_at
 from habitat_heightnav.agents.networks.models import find_weights, load_model
-from habitat_heightnav.agents.peanut import predict
-from habitat_heightnav.agents.prospects import best_gateway
+from habitat_heightnav.agents.networks.predicting import predict
 from habitat_heightnav.agents.scores import ScoreRule
-from habitat_heightnav.agents.tilting import Tilt
-from habitat_heightnav.agents.verifier import Verifier
+from habitat_heightnav.agents.seeker.prospects import best_gateway
+from habitat_heightnav.agents.seeker.tilting import Tilt
+from habitat_heightnav.agents.seeker.verifier import Verifier
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.mapping.semantic_map import CELL_M
 from habitat_heightnav.planning.travel import travel_m
@@ -22,10 +22,10 @@ from habitat_heightnav.segmentation.methods import SHIPPED
 
 PARTS = ("evidence", "geometry", "misses", "looks", "patience", "tilt", "prediction")
 _ANYWHERE = 3e-4  # Added to the chance in every cell, since the predictor can be wrong.
-_STEPS_PER_GOAL = (3, 12)
+_STEPS_PER_GOAL = (3, 12)  # If its frontier has gone, and if not.
 _ARRIVED_M = 0.5
 _LOOKOUT_SPACING_M = 3.0
-_LOOKOUT_CELLS = 60
+_LOOKOUT_REACH_M, _LOOKOUT_CELLS = 2.5, 60  # With so much frontier so near, a turn on the spot saves a walk.
 
 
 class Seeker:
@@ -46,7 +46,7 @@ class Seeker:
 
     def propose(self, now: Situation) -> Proposals:
         if self._verifier:
-            self._verifier.observe(now)
+            self._verifier.evidence.update(now)
         self._glimpses.note(now)
         if "tilt" not in self._without:
             yield from self._tilt.propose(now, self._verifier.evidence.instances if self._verifier else [])
@@ -62,10 +62,10 @@ class Seeker:
 
     def _explore(self, now: Situation) -> Proposals:
         frontiers, robot_m = open_frontiers(now.map, now.walkable), now.frame.pose.xy_m
-        if min(math.dist(robot_m, place_m) for place_m in self._lookouts.places_m) > _LOOKOUT_SPACING_M:
-            if (frontiers & discs(now.map, [robot_m], 2.5)).sum() > _LOOKOUT_CELLS:
-                self._lookouts.begin(now)
-                yield from self._lookouts.turn()
+        elsewhere = all(math.dist(robot_m, place_m) > _LOOKOUT_SPACING_M for place_m in self._lookouts.places_m)
+        if elsewhere and np.count_nonzero(frontiers & discs(now.map, [robot_m], _LOOKOUT_REACH_M)) > _LOOKOUT_CELLS:
+            self._lookouts.begin(now)
+            yield from self._lookouts.turn()
         if self._goal_m is not None:
             age, still_open = now.step - self._chosen_at, (frontiers & discs(now.map, [self._goal_m], 0.4)).any()
             if arrived := math.dist(self._goal_m, robot_m) < _ARRIVED_M:
@@ -73,14 +73,14 @@ class Seeker:
             if arrived or age >= _STEPS_PER_GOAL[int(still_open)]:
                 self._goal_m = None
         if self._goal_m is None:
-            self._goal_m, self._chosen_at = self._choose(now, frontiers), now.step
+            self._goal_m, self._chosen_at = self._choose(now), now.step
         if self._goal_m is not None:
             yield goal_at(discs(now.map, [self._goal_m], 0.15))
             self._done_m.append(self._goal_m)
             self._goal_m = None
         yield goal_at(frontiers)
 
-    def _choose(self, now: Situation, frontiers: np.ndarray) -> Point | None:
+    def _choose(self, now: Situation) -> Point | None:
         on, walkable = with_margin(now)
         chance = np.full(on.shape, _ANYWHERE, np.float32)
         if self._model and now.target in self._model.design.targets:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from habitat_heightnav.agents.goals import Point, Situation
-from habitat_heightnav.agents.sightings import SHAPES, Shape, Sighting, sightings_of
+from habitat_heightnav.agents.seeker.sightings import SHAPES, Shape, Sighting, sightings_of
 from habitat_heightnav.core.frame import Frame
 from habitat_heightnav.mapping.points import project
 
@@ -18,7 +18,7 @@ VIEW_SPACING_M = 0.6  # Views from closer together repeat each other's mistakes,
 _MOST_PER_VIEW = 5.0
 _PER_METRE_TOO_NEAR = 2.0
 _WRONG_SHAPE = 3.0
-_TOO_SHORT = 2.0
+_WRONG_LENGTH, _SPILL = 2.0, 1.3  # For the longest that it has ever looked.
 _ALL_FLOOR, _USUAL_FLOOR_SHARE = 10.0, 0.2
 _RIVAL = 3.0
 _SUPPORT_FROM, _SUPPORT_SHARE, _SUPPORTERS = 1.0, 0.5, 3
@@ -96,8 +96,8 @@ class Instance:
         self.belief = hits[0].weight + _SUPPORT_SHARE * support
         if "misses" not in self._without:
             self.belief += _MISSES * math.log((len(hits) + 1) / (len(self.views) + 1))
-        if "geometry" not in self._without and self._length_m < self._shape.least_m:
-            self.belief -= _TOO_SHORT
+        if "geometry" not in self._without and not self._shape.least_m <= self._length_m <= _SPILL * self._shape.most_m:
+            self.belief -= _WRONG_LENGTH
 
 
 class Evidence:

@@ -12,7 +12,7 @@ from habitat_heightnav.agents.exploring import goal_near
 from habitat_heightnav.agents.goals import Point, Proposals, Situation
 from habitat_heightnav.agents.networks.models import find_weights, load_model
 from habitat_heightnav.agents.scores import ScoreRule
-from habitat_heightnav.agents.verifier import Verifier
+from habitat_heightnav.agents.seeker.verifier import Verifier
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import check_threshold
 from habitat_heightnav.segmentation.methods import SHIPPED
@@ -20,6 +20,16 @@ from habitat_heightnav.segmentation.methods import SHIPPED
 GOAL_STEPS = 25
 GOAL_RADIUS_M = 0.5
 _TRIES = 3
+_PUBLISHED = "published"
+
+Threshold = float | str | None
+
+
+def _score(asked: Threshold, published: float | None) -> float | None:
+    if asked == _PUBLISHED:
+        return published
+    check_threshold(asked)
+    return None if asked is None else float(asked)
 
 
 @dataclass(frozen=True)
@@ -31,8 +41,9 @@ class Choice:
 
 
 class Published(ABC):
-    """`threshold` is None for the segmenter's own, `published`, or the score from which the target is mapped.
+    """`threshold` is the score from which the target is mapped, and `other_threshold` that for all else.
 
+    Each is a number, `published`, or None for the segmenter's own; `threshold=published` sets both.
     `target_rule=seeker` replaces the policy's own rule for accepting a target.
     """
 
@@ -41,23 +52,26 @@ class Published(ABC):
     goal_steps: ClassVar[int] = GOAL_STEPS
     goal_radius_m: ClassVar[float] = GOAL_RADIUS_M
 
-    def __init__(self, weights: str = SHIPPED, threshold: float | str | None = None, target_rule: str = "own") -> None:
+    def __init__(
+        self, weights: str = SHIPPED, threshold: Threshold = None, other_threshold: Threshold = None,
+        target_rule: str = "own",
+    ) -> None:  # fmt: skip
         if target_rule not in ("own", "seeker"):
             raise HeightnavError(f"target_rule must be own or seeker, not '{target_rule}'")
-        self._verifier = Verifier() if target_rule == "seeker" else None
-        if self._verifier and threshold is not None:
+        if target_rule == "seeker" and threshold is not None:
             raise HeightnavError("target_rule=seeker weighs every score, so it takes no threshold")
-        self.score_rule = self._verifier.score_rule if self._verifier else self._score_rule(threshold)
+        if threshold == _PUBLISHED and other_threshold is None:
+            other_threshold = _PUBLISHED
+        self._verifier = Verifier() if target_rule == "seeker" else None
+        self.score_rule = ScoreRule(
+            _score(threshold, self.published_scores.target),
+            _score(other_threshold, self.published_scores.others),
+            self._verifier.score_rule.doubtful if self._verifier else None,
+        )
         self.weight_files = [find_weights(self.name, weights)]
         self._model, self._approach = load_model(self.name, self.weight_files[0]), Approach()
         self._goal_m: Point | None = None
         self._due = 0
-
-    def _score_rule(self, threshold: float | str | None) -> ScoreRule:
-        if threshold == "published":
-            return self.published_scores
-        check_threshold(threshold)
-        return ScoreRule() if threshold is None else ScoreRule(float(threshold), self.published_scores.others)
 
     @abstractmethod
     def accept(self, now: Situation) -> np.ndarray:
@@ -69,7 +83,11 @@ class Published(ABC):
 
     def propose(self, now: Situation) -> Proposals:
         self._model.design.target_number(now.target)
-        yield from self._verifier.propose(now) if self._verifier else self._approach.propose(now, self.accept(now))
+        if self._verifier:
+            self._verifier.evidence.update(now)
+            yield from self._verifier.propose(now)
+        else:
+            yield from self._approach.propose(now, self.accept(now))
         for _ in range(_TRIES):
             if self._goal_m is None or now.step >= self._due:
                 self._goal_m, self._due = self.choose(now), now.step + self.goal_steps

@@ -104,6 +104,8 @@ def sightings_of(target: str, frame: Frame, found: Detections) -> Iterator[Sight
         points_m, mask = points_of(frame, found.masks[number], _POINTS), found.masks[number, pixels, pixels]
         raised = points_m[:, 2] > _FLOOR_M
         if raised.sum() >= (_LEAST_POINTS if scores[number] < 1 else 1):
-            rivals = (scores[other] for other in np.flatnonzero(~own) if _same(mask, found.masks[other, pixels, pixels]))
+            rivals = (
+                scores[other] for other in np.flatnonzero(~own) if _same(mask, found.masks[other, pixels, pixels])
+            )
             rival = max(rivals, default=0.0) if scores[number] < 1 else 0.0
             yield _place(frame, points_m[raised], SHAPES.get(target, Shape()), scores[number], rival, 1 - raised.mean())

@@ -11,7 +11,7 @@ from habitat_heightnav.agents.goals import Point, Situation
 from habitat_heightnav.agents.networks.goal_network import HEADINGS
 from habitat_heightnav.agents.networks.models import Design
 from habitat_heightnav.agents.networks.window import category_layers, geometry_layers
-from habitat_heightnav.agents.published import Choice, Published
+from habitat_heightnav.agents.published.base import Choice, Published
 from habitat_heightnav.agents.scores import ScoreRule
 from habitat_heightnav.core.geometry import Pose, wrap_angle
 from habitat_heightnav.mapping.semantic_map import SemanticMap

@@ -8,16 +8,16 @@ import cv2
 import numpy as np
 
 from habitat_heightnav.agents.approach import Approach, target_cells
-from habitat_heightnav.agents.evidence import GOOD_RANGE_M, VIEW_SPACING_M, Evidence, Instance
 from habitat_heightnav.agents.goals import Point, Proposals, Situation, discs, goal_at
 from habitat_heightnav.agents.scores import ScoreRule
-from habitat_heightnav.agents.sightings import Sighting
+from habitat_heightnav.agents.seeker.evidence import GOOD_RANGE_M, VIEW_SPACING_M, Evidence, Instance
+from habitat_heightnav.agents.seeker.sightings import Sighting
 from habitat_heightnav.core.geometry import Action
-from habitat_heightnav.mapping.mapper import REACH_M
 from habitat_heightnav.mapping.semantic_map import CELL_M, SemanticMap
 
 # In log-odds. The longer nothing better has turned up, the less it takes.
 _NEEDED_AT_FIRST, _NEEDED_AT_LAST = 3.5, -1.0
+_AS_GOOD, _BEYOND_DOUBT = 1.0, 7.0  # Of several, the nearest is taken only if it is about as likely as the best.
 _KEEP_GOING = 1.0
 _WORTH_A_LOOK = 3.0
 
@@ -27,7 +27,7 @@ _LOOK_SPREAD_RAD = math.radians(60)
 _ENOUGH_VIEWS = 3
 _STEPS_PER_LOOK = 20
 _SPARE_STEPS, _STEPS_PER_METRE = 30, 11
-_DOUBT_MARGIN_M = 0.12  # A mask's edge may be off by this much.
+_REACHES_M = (0.78, 0.98)  # Nearer than usual, as a mask's edge may be off; or, if it cannot get there, farther.
 _LINES = 30
 
 
@@ -42,7 +42,7 @@ def _footprint(on: SemanticMap, sightings: Sequence[Sighting]) -> tuple[np.ndarr
         cells[tuple(_cells(on, seen.points_m).T)] = 1
         ends_m = seen.points_m[:: len(seen.points_m) // _LINES + 1, :2]
         back_m = seen.from_m - ends_m
-        starts_m = ends_m + back_m * np.minimum(REACH_M / np.hypot(*back_m.T).clip(1e-6), 1)[:, None]
+        starts_m = ends_m + back_m * np.minimum(_REACHES_M[-1] / np.hypot(*back_m.T).clip(1e-6), 1)[:, None]
         lines = _cells(on, np.stack([starts_m, ends_m], 1))[..., ::-1]
         cv2.polylines(sight, np.ascontiguousarray(lines, np.int32), False, 1, 2)
     return cells.view(np.bool_), sight.view(np.bool_)
@@ -68,7 +68,7 @@ def _face(now: Situation, point_m: Point) -> Proposals:
 
 
 class Verifier:
-    """`without` names parts to switch off: `geometry`, `misses`, `looks` or `patience`."""
+    """Update its `evidence` on every step. `without` may name `geometry`, `misses`, `looks` and `patience`."""
 
     score_rule = ScoreRule(doubtful=_DOUBTFUL)
 
@@ -77,33 +77,29 @@ class Verifier:
         self._accepted: list[Instance] = []
         self._steps_looking: Counter[Instance] = Counter()
         self._in_vain_m: list[Point] = []
-        self._updated_at = -1
+        self._settled = False
 
-    def observe(self, now: Situation) -> None:
-        if now.step != self._updated_at:
-            self._updated_at = now.step
-            self.evidence.update(now)
-
-    def needed(self, now: Situation) -> float:
+    def _needed(self, now: Situation) -> float:
         spent = 0 if "patience" in self._without else now.step / (now.step + now.steps_left)
         return _NEEDED_AT_FIRST + (_NEEDED_AT_LAST - _NEEDED_AT_FIRST) * spent**2
 
     def propose(self, now: Situation) -> Proposals:
-        self.observe(now)
-        ranked, needed = sorted(self.evidence.instances, key=lambda instance: -instance.belief), self.needed(now)
-        self._accepted = [own for own in ranked if own.belief >= needed - _KEEP_GOING * (own in self._accepted)]
+        ranked, needed = sorted(self.evidence.instances, key=lambda instance: -instance.belief), self._needed(now)
+        bar = max(needed, min(ranked[0].belief - _AS_GOOD, _BEYOND_DOUBT)) if ranked else needed
+        self._accepted = [own for own in ranked if own.belief >= bar - _KEEP_GOING * (own in self._accepted)]
+        looks = "looks" not in self._without and not self._settled
+        if looks and self._accepted and all(len(own.best) == 1 and own.belief < math.inf for own in self._accepted):
+            yield from self._look_at(now, self._accepted[0])
         yield from self._go_to(now, self._accepted)
         if ranked and "patience" not in self._without:
             away_m = math.dist(ranked[0].centre_m, now.frame.pose.xy_m)
-            if now.steps_left < _SPARE_STEPS + _STEPS_PER_METRE * away_m or self._settled:
-                self._settled = True
-                yield from self.settle(now)
-        if "looks" not in self._without:
+            self._settled |= now.steps_left < _SPARE_STEPS + _STEPS_PER_METRE * away_m
+        if self._settled:
+            yield from self.settle(now)
+        if looks:
             for instance in ranked:
                 if instance.belief >= needed - _WORTH_A_LOOK and instance not in self._accepted:
                     yield from self._look_at(now, instance)
-
-    _settled = False
 
     def settle(self, now: Situation) -> Proposals:
         """Go to the likeliest that can be reached, however doubtful."""
@@ -114,8 +110,9 @@ class Verifier:
         if any(instance.belief == math.inf for instance in instances):
             yield from self._approach.propose(now, target_cells(now))
         elif instances:
-            sightings = [seen for instance in instances for seen in instance.best]
-            yield from self._approach.propose(now, *_footprint(now.map, sightings), REACH_M - _DOUBT_MARGIN_M)
+            footprint = _footprint(now.map, [seen for instance in instances for seen in instance.best])
+            for reach_m in _REACHES_M:
+                yield from self._approach.propose(now, *footprint, reach_m)
 
     def _look_at(self, now: Situation, instance: Instance) -> Proposals:
         good_views = sum(math.dist(view.from_m, instance.centre_m) > GOOD_RANGE_M[0] for view in instance.views)
