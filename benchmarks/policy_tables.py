@@ -109,7 +109,8 @@ show(
     "Ablation",
     ["Policy", "SR", "SPL", "SR minus seeker's", "SPL minus seeker's"],
     [
-        [label, *shown(cell.scores())] + (shown(cell.minus(ablation["seeker", *where]), "+.3f") * (label != "seeker"))
-        for (label, *where), cell in ablation.items()
+        [label, *shown(cell.scores())]
+        + (shown(cell.minus(ablation["seeker", segmenter, at]), "+.3f") * (label != "seeker"))
+        for (label, segmenter, at), cell in ablation.items()
     ],
 )

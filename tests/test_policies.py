@@ -114,7 +114,7 @@ def test_scores_are_judged_by_the_policy_or_else_by_the_segmenter():
     assert mapped(Frontier(threshold=0.5)) == mapped(Seeker()) == [0.6, 0.97, 0.96]
     calibrated = Sieve(segmenter := Doubting(), ScoreRule(doubtful=0.3))(found, "sofa")[1].scores
     assert segmenter.least == 0.3
-    assert calibrated[[0, 3]] == pytest.approx(0.9) and calibrated[1] > 0.99 and calibrated[2] < 0.9
+    assert calibrated[3] == pytest.approx(0.9) and calibrated[1] > 0.97 and calibrated[0] < calibrated[2] < 0.9
 
 
 def test_a_lowered_segmenter_adds_doubtful_detections_and_leaves_the_original_alone():

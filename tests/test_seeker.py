@@ -9,8 +9,11 @@ from driving import drive
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import FLAT, look
+from scipy.special import logit
 
+from habitat_heightnav.agents.agent import Agent
 from habitat_heightnav.agents.published.semexp import SemExp
+from habitat_heightnav.agents.seeker.evidence import Evidence
 from habitat_heightnav.agents.seeker.policy import Seeker
 from habitat_heightnav.agents.seeker.prospects import best_gateway
 from habitat_heightnav.core.categories import CATEGORIES
@@ -64,7 +67,7 @@ def test_one_false_detection_ends_the_published_search_but_not_with_our_rule():
 
 
 def test_it_gives_up_a_target_that_later_looks_do_not_confirm():
-    segmenter = Scripted("chair", {BIN: from_the_start(0.98), CHAIR: always(0.99)})
+    segmenter = Scripted("chair", {BIN: from_the_start(0.988), CHAIR: always(0.99)})
     assert near(search(segmenter), CHAIR)
     assert near(search(segmenter, partial(Seeker, without="misses")), BIN)
 
@@ -78,9 +81,19 @@ def test_it_looks_again_at_a_doubtful_object_that_is_off_its_way():
     assert near(looked, CHAIR) and len(looked.actions) <= len(passed.actions)
 
 
-@pytest.mark.parametrize("decoy", [FLOOR, COUCH])
-def test_neither_the_floor_nor_something_far_too_long_passes_for_a_chair(decoy):
-    assert near(search(Scripted("chair", {decoy: always(0.98), CHAIR: always(0.98)})), CHAIR)
+def test_the_floor_does_not_pass_for_a_chair():
+    assert near(search(Scripted("chair", {FLOOR: always(0.98), CHAIR: always(0.98)})), CHAIR)
+
+
+@pytest.mark.parametrize(("target", "fits"), [("sofa", True), ("chair", False), ("tv_monitor", False)])
+def test_a_shape_that_the_category_cannot_have_counts_against_it(target, fits):
+    agent, beliefs = Agent(Scripted(target, {COUCH: always(0.98)}), Seeker), []
+    agent.reset(target)
+    agent.act(look(FLAT[:6] + FLAT[9:11] + FLAT[8:9], Pose(4.7, 3.2, -math.pi / 2), 0.28))
+    for without in ([], ["geometry"]):
+        (evidence := Evidence(without)).update(agent.situation)
+        beliefs += [instance.belief for instance in evidence.instances]
+    assert beliefs == pytest.approx([logit(0.98)] * 2) if fits else beliefs[0] <= beliefs[1] - 3
 
 
 def test_it_settles_for_a_weak_sighting_only_when_nothing_better_is_left():

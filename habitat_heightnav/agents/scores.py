@@ -10,6 +10,7 @@ from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.core.frame import Detections, Segmenter
 
 SURE = 0.9  # The calibrated score of a detection that just reaches its segmenter's threshold.
+_LEAST_SURE = 0.85  # Calibration sets lower thresholds to keep a weak class's recall, not because they are precise.
 
 
 @dataclass(frozen=True)
@@ -44,5 +45,5 @@ class Sieve:
         mapped = found.only(scores >= np.array([self._least(name, target) for name in found.categories], np.float32))
         if not self._thresholds:
             return mapped, found
-        thresholds = np.array([self._thresholds.get(name, SURE) for name in found.categories]).clip(0.01, 0.999)
+        thresholds = np.array([self._thresholds.get(name, SURE) for name in found.categories]).clip(_LEAST_SURE, 0.999)
         return mapped, replace(found, scores=expit(logit(scores.clip(0, 0.9999)) - logit(thresholds) + logit(SURE)))

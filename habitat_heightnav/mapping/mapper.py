@@ -27,7 +27,7 @@ def sampling(camera: Camera) -> tuple[slice, Rays, float]:
         (np.arange(size)[pixels] - (size - 1) / 2) / camera.focal_px for size in (camera.width_px, camera.height_px)
     )
     rays = make_rays(u, v, camera.pitch_rad)
-    return pixels, rays, float(np.hypot(rays.ahead, rays.left).max() * camera.max_depth_m)
+    return pixels, rays, float(rays.spread.max() * camera.max_depth_m)
 
 
 class Mapper:

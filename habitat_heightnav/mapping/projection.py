@@ -15,11 +15,15 @@ _SUSPECT_SHARE = 0.85  # Of the least depth: where a surface that is too near to
 
 
 class Rays(NamedTuple):
-    """Per sampled pixel, (V, U): metres ahead, to the left and up per metre of depth, and the sector of its azimuth."""
+    """Per sampled pixel, (V, U): metres ahead, to the left and up per metre of depth, and the sector of its azimuth.
+
+    `spread` is the distance along the floor.
+    """
 
     ahead: np.ndarray
     left: np.ndarray
     up: np.ndarray
+    spread: np.ndarray
     sector: np.ndarray
 
 
@@ -38,7 +42,7 @@ def make_rays(u_slopes: np.ndarray, v_slopes: np.ndarray, pitch_rad: float) -> R
     ahead = math.cos(pitch_rad) + down * math.sin(pitch_rad)
     up = math.sin(pitch_rad) - down * math.cos(pitch_rad)
     sector = np.rint(np.arctan2(-right, ahead) / _SECTOR_RAD).astype(np.int64) % _SECTORS
-    return Rays(ahead, -right, up, sector)
+    return Rays(ahead, -right, up, np.hypot(ahead, right), sector)
 
 
 @njit(cache=True, inline="always")
@@ -60,8 +64,7 @@ def add_geometry(
     near_m, near_votes, floor_from_m = np.zeros(_SECTORS), np.zeros(_SECTORS), np.full(_SECTORS, np.inf)
     for v in range(depth_m.shape[0]):
         for u in range(depth_m.shape[1]):
-            depth, up, sector = depth_m[v, u], rays.up[v, u], rays.sector[v, u]
-            spread = math.sqrt(rays.ahead[v, u] ** 2 + rays.left[v, u] ** 2)
+            depth, up, spread, sector = depth_m[v, u], rays.up[v, u], rays.spread[v, u], rays.sector[v, u]
             # Above the horizon a 0 is usually a hole, and on a steep ray it is the floor.
             if up < 0 and low_m < at.height_m + up * at.min_depth_m < high_m:
                 near_votes[sector] += (depth == 0) - _HOLE_SHARE

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import cache
 
 import cv2
 import numpy as np
@@ -22,6 +23,23 @@ _REPEAT_COST_M = 0.4
 _COLLISION_REPEATS = 100
 
 
+@cache
+def _cost_by_room_cm(cell_m: float, body: Body) -> np.ndarray:
+    return (np.interp(np.arange(256) / 100 - body.clearance_m, _SPARE_M, _COST) * cell_m).astype(np.float32)
+
+
+@njit(cache=True)
+def _cell_costs(
+    room_m: np.ndarray, blocked: np.ndarray, floor_seen: np.ndarray, by_room_cm: np.ndarray, unseen: float
+) -> np.ndarray:
+    costs = np.empty_like(room_m)
+    for r in range(room_m.shape[0]):
+        for c in range(room_m.shape[1]):
+            cost = by_room_cm[np.uint8(min(room_m[r, c] * np.float32(100) + np.float32(0.5), np.float32(255)))]
+            costs[r, c] = np.float32(np.inf) if blocked[r, c] else cost if floor_seen[r, c] else cost + unseen
+    return costs
+
+
 class Costs:
     """What it costs to cross each cell of a grid. Layers are (R, C) bool; unknown cells count as free."""
 
@@ -30,11 +48,9 @@ class Costs:
     ) -> None:
         self.cell_m = cell_m
         self.room_m = cv2.distanceTransform((~(obstacle | suspect)).view(np.uint8), cv2.DIST_L2, 5) * np.float32(cell_m)
-        room_cm = cv2.convertScaleAbs(self.room_m, alpha=100)
-        table = np.interp(np.arange(256) / 100 - body.clearance_m, _SPARE_M, _COST) * cell_m
-        self.per_cell = cv2.LUT(room_cm, table.astype(np.float32))
-        self.per_cell += ~floor_seen * np.float32(_UNSEEN_FLOOR_COST * cell_m)
-        self.per_cell[cv2.dilate(obstacle.view(np.uint8), None).view(np.bool_)] = np.inf
+        blocked = cv2.dilate(obstacle.view(np.uint8), None).view(np.bool_)
+        floor_seen, unseen = np.ascontiguousarray(floor_seen), np.float32(_UNSEEN_FLOOR_COST * cell_m)
+        self.per_cell = _cell_costs(self.room_m, blocked, floor_seen, _cost_by_room_cm(cell_m, body), unseen)
         self.walkable = self.room_m >= body.clearance_m + 0.025
 
 

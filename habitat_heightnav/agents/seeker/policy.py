@@ -56,9 +56,10 @@ class Seeker:
         yield from self._verifier.propose(now) if self._verifier else self._approach.propose(now, target_cells(now))
         yield from self._glimpses.propose(now)
         yield from self._explore(now)
-        if self._verifier and "patience" not in self._without:
-            yield from self._verifier.settle(now)
+        patient = self._verifier if "patience" not in self._without else None
+        yield from patient.settle(now, least=0) if patient else ()
         yield from self._lookouts.search(now)
+        yield from patient.settle(now) if patient else ()
 
     def _explore(self, now: Situation) -> Proposals:
         frontiers, robot_m = open_frontiers(now.map, now.walkable), now.frame.pose.xy_m

@@ -14,19 +14,21 @@ from habitat_heightnav.agents.seeker.evidence import GOOD_RANGE_M, VIEW_SPACING_
 from habitat_heightnav.agents.seeker.sightings import Sighting
 from habitat_heightnav.core.geometry import Action
 from habitat_heightnav.mapping.semantic_map import CELL_M, SemanticMap
+from habitat_heightnav.planning.travel import travel_m
 
 # In log-odds. The longer nothing better has turned up, the less it takes.
-_NEEDED_AT_FIRST, _NEEDED_AT_LAST = 3.5, -1.0
+_NEEDED_AT_FIRST, _NEEDED_AT_LAST = 4.0, -1.0
 _AS_GOOD, _BEYOND_DOUBT = 1.0, 7.0  # Of several, the nearest is taken only if it is about as likely as the best.
 _KEEP_GOING = 1.0
-_WORTH_A_LOOK = 3.0
+_WORTH_A_LOOK = 3.5
 
 _DOUBTFUL = 0.3
 _LOOK_RANGE_M = (GOOD_RANGE_M[0] + 0.1, 3.0)
 _LOOK_SPREAD_RAD = math.radians(60)
 _ENOUGH_VIEWS = 3
 _STEPS_PER_LOOK = 20
-_SPARE_STEPS, _STEPS_PER_METRE = 30, 11
+_SPARE_STEPS, _STEPS_PER_METRE = 25, 6
+_LONGEST_WAY_STEPS, _CHECK_EVERY_STEPS = 200, 4
 _REACHES_M = (0.78, 0.98)  # Nearer than usual, as a mask's edge may be off; or, if it cannot get there, farther.
 _LINES = 30
 
@@ -67,6 +69,15 @@ def _face(now: Situation, point_m: Point) -> Proposals:
         yield Action.LEFT if bearing_rad > 0 else Action.RIGHT
 
 
+def _time_to_go(now: Situation, seen: Sighting) -> bool:
+    """Whether the steps that are left just reach it, by way of the place that it was seen from."""
+    if now.steps_left > _LONGEST_WAY_STEPS or now.step % _CHECK_EVERY_STEPS:
+        return False
+    row, column = _cells(now.map, np.array(seen.from_m))
+    away_m = travel_m(now.walkable, now.cell, CELL_M)[max(row - 3, 0) : row + 4, max(column - 3, 0) : column + 4].min()
+    return now.steps_left < _SPARE_STEPS + _STEPS_PER_METRE * (away_m + seen.range_m if away_m < np.inf else 0)
+
+
 class Verifier:
     """Update its `evidence` on every step. `without` may name `geometry`, `misses`, `looks` and `patience`."""
 
@@ -91,9 +102,8 @@ class Verifier:
         if looks and self._accepted and all(len(own.best) == 1 and own.belief < math.inf for own in self._accepted):
             yield from self._look_at(now, self._accepted[0])
         yield from self._go_to(now, self._accepted)
-        if ranked and "patience" not in self._without:
-            away_m = math.dist(ranked[0].centre_m, now.frame.pose.xy_m)
-            self._settled |= now.steps_left < _SPARE_STEPS + _STEPS_PER_METRE * away_m
+        if ranked and "patience" not in self._without and not self._settled:
+            self._settled = _time_to_go(now, ranked[0].best[0])
         if self._settled:
             yield from self.settle(now)
         if looks:
@@ -101,10 +111,10 @@ class Verifier:
                 if instance.belief >= needed - _WORTH_A_LOOK and instance not in self._accepted:
                     yield from self._look_at(now, instance)
 
-    def settle(self, now: Situation) -> Proposals:
-        """Go to the likeliest that can be reached, however doubtful."""
+    def settle(self, now: Situation, least: float = -math.inf) -> Proposals:
+        """Go to the likeliest that can be reached, of those with at least that belief."""
         for instance in sorted(self.evidence.instances, key=lambda instance: -instance.belief)[:3]:
-            yield from self._go_to(now, [instance])
+            yield from self._go_to(now, [instance] if instance.belief >= least else [])
 
     def _go_to(self, now: Situation, instances: Sequence[Instance]) -> Proposals:
         if any(instance.belief == math.inf for instance in instances):

@@ -39,10 +39,7 @@ def train(
     for policy in dict.fromkeys(policies):
         own = getattr(settings, policy)
         torch.manual_seed(settings.seed)
-        try:
-            model = Model.untrained(policy, own.design)
-        except (TypeError, ValueError, RuntimeError) as error:
-            raise HeightnavError(f"{policy}.design does not describe a network: {error}") from error
+        model = Model.untrained(policy, own.design)
         model.network.to(default_device())
         if getattr(own, "ppo", own).steps:
             _train(model, settings, survey(scenes, settings.views, out / "stages"), make_learner)
