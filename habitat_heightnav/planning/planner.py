@@ -1,7 +1,7 @@
 """The local planner: a fast-marching field from the goal, then the best of the steps that the body can take."""
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from functools import cache
 
 import cv2
@@ -21,6 +21,7 @@ _TURN_COST_M = 0.012
 _SAME_PLACE_M = 0.05
 _REPEAT_COST_M = 0.4
 _COLLISION_REPEATS = 100
+_DITHER_STEPS, _DITHER_M = 8, 0.45
 
 
 @cache
@@ -78,6 +79,7 @@ class Planner:
         self._body, self._turns = body, body.turns
         self._stepped_from: Pose | None = None
         self._route: Route | None = None
+        self._trail_m: deque[tuple[float, float]] = deque(maxlen=_DITHER_STEPS)
         self._repeats: Counter[tuple[int, int, int]] = Counter()
         self._last_turns = self._reversals = 0
         self.bumps_m: list[tuple[float, float]] = []  # Where unseen obstacles are taken to be.
@@ -132,4 +134,15 @@ class Planner:
         self._last_turns = turns
         if turns == 0:
             self._stepped_from = pose
+            self._close_if_dithering(route, pose, np.add(cell, route.shift(origin)), costs.cell_m)
         return first_action(turns)
+
+    def _close_if_dithering(self, route: Route, pose: Pose, cell: np.ndarray, cell_m: float) -> None:
+        """A field can lead through a gap that no whole step fits. After many steps before it, it counts as a bump."""
+        self._trail_m.append(pose.xy_m)
+        if len(self._trail_m) == _DITHER_STEPS and all(math.dist(at, pose.xy_m) < _DITHER_M for at in self._trail_m):
+            self._trail_m.clear()
+            around = (pose.turned(turns * self._body.turn_rad).ahead(_DITHER_M).xy_m for turns in self._turns)
+            self.bumps_m.append(
+                min(around, key=lambda at: interpolate(route.field_m, *(cell + np.subtract(at, pose.xy_m) / cell_m)))
+            )
