@@ -110,7 +110,7 @@ def test_scores_are_judged_by_the_policy_or_else_by_the_segmenter():
         return Sieve(Doubting(), policy.score_rule)(found, "sofa")[0].scores.round(2).tolist()
 
     assert mapped(Peanut(threshold="published")) == [0.96]
-    assert mapped(SemExp(threshold="published")) == [0.97, 0.92, 0.96]
+    assert mapped(SemExp(threshold="Published")) == [0.97, 0.92, 0.96]
     assert mapped(Frontier(threshold=0.5)) == mapped(Seeker()) == [0.6, 0.97, 0.96]
     calibrated = Sieve(segmenter := Doubting(), ScoreRule(doubtful=0.3))(found, "sofa")[1].scores
     assert segmenter.least == 0.3
@@ -127,7 +127,7 @@ def test_a_lowered_segmenter_adds_doubtful_detections_and_leaves_the_original_al
     ("policy", "message"),
     [
         (partial(SemExp, threshold=95), "below 1"),
-        (partial(SemExp, threshold="0,9"), "below 1"),
+        (partial(SemExp, threshold="0,9"), "decimal point"),
         (partial(Peanut, target_rule="best"), "own or seeker"),
         (partial(Peanut, target_rule="seeker", threshold=0.9), "takes no threshold"),
         (partial(Seeker, without=["look"]), "no part 'look'"),

@@ -117,5 +117,5 @@ def test_a_run_is_not_resumed_with_other_weights():
         Model.untrained("semexp", load_settings("small").semexp.design).save(Path("semexp.pth"))
         if not seed:
             run(*settings, "habitat.environment.max_episode_steps=5")
-    with pytest.raises(SystemExit, match="other settings.*weights"):
+    with pytest.raises(SystemExit, match=r"other settings.*weights"):
         run(*settings, "habitat.environment.max_episode_steps=5")

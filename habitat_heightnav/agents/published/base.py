@@ -26,8 +26,10 @@ Threshold = float | str | None
 
 
 def _score(asked: Threshold, published: float | None) -> float | None:
-    if asked == _PUBLISHED:
+    if str(asked).lower() == _PUBLISHED:
         return published
+    if isinstance(asked, str):
+        raise HeightnavError(f"a threshold is {_PUBLISHED}, null, or a number with a decimal point, not '{asked}'")
     check_threshold(asked)
     return None if asked is None else float(asked)
 
@@ -56,11 +58,11 @@ class Published(ABC):
         self, weights: str = SHIPPED, threshold: Threshold = None, other_threshold: Threshold = None,
         target_rule: str = "own",
     ) -> None:  # fmt: skip
-        if target_rule not in ("own", "seeker"):
+        if (target_rule := str(target_rule).lower()) not in ("own", "seeker"):
             raise HeightnavError(f"target_rule must be own or seeker, not '{target_rule}'")
         if target_rule == "seeker" and threshold is not None:
             raise HeightnavError("target_rule=seeker weighs every score, so it takes no threshold")
-        if threshold == _PUBLISHED and other_threshold is None:
+        if str(threshold).lower() == _PUBLISHED and other_threshold is None:
             other_threshold = _PUBLISHED
         self._verifier = Verifier() if target_rule == "seeker" else None
         self.score_rule = ScoreRule(

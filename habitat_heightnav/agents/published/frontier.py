@@ -75,4 +75,4 @@ class Frontier(Published):
         if not choice:
             return random_point_m(pose.xy_m, now.rng)
         slots, _ = self._model(choice.seen)
-        return choice.point_m(np.argmax(slots.logits[0].tolist() + now.rng.gumbel(size=SLOTS)))
+        return choice.point_m(np.argmax(slots.logits[0].tolist() + now.rng.gumbel(size=SLOTS), keepdims=True))

@@ -31,9 +31,10 @@ _LOOKOUT_REACH_M, _LOOKOUT_CELLS = 2.5, 60  # With so much frontier so near, a t
 class Seeker:
     """`weights` are PEANUT's. `without` names one or more of `PARTS` to switch off."""
 
-    def __init__(self, weights: str = SHIPPED, without: str | Sequence[str] = ()) -> None:
-        self._without = [without] if isinstance(without, str) else list(without or ())
-        if strays := [str(part) for part in self._without if part not in PARTS]:
+    def __init__(self, weights: str = SHIPPED, without: str | Sequence[str] | None = None) -> None:
+        parts = without if isinstance(without, list | tuple) else [without] * (without is not None)
+        self._without = [str(part).lower() for part in parts]
+        if strays := [part for part in self._without if part not in PARTS]:
             raise HeightnavError(f"seeker has no part '{strays[0]}'; choose from {', '.join(PARTS)}")
         self.weight_files = [] if "prediction" in self._without else [find_weights("peanut", weights)]
         self._model = load_model("peanut", self.weight_files[0]) if self.weight_files else None

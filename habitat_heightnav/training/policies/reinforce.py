@@ -88,7 +88,7 @@ def reinforce(
         envs = [GoalEnv(model, plans, child) for child in rng.spawn(ppo.envs)]
         learner.begin([env.choice.seen for env in envs])
         for update in own:
-            earned = []
+            earned: list[float] = []
             for _ in range(ppo.rollout):
                 rewards, ended = zip(*map(GoalEnv.step, envs, learner.act()), strict=True)
                 learner.record([env.choice.seen for env in envs], rewards, ended)
