@@ -223,10 +223,15 @@ def test_the_doctor_names_each_fault(flat):
     assert done.returncode == 1 and "no annotations" in done.stdout
 
 
-def test_options_give_cells_their_own_labels_and_folders(flat):
+def test_options_give_cells_their_own_labels_and_folders():
     policies = "[{Name: Seeker, without: [looks, tilt]}, {name: semexp, threshold: 0.95}, semexp]"
     sweep = read(f"policies: {policies}\nepisodes: 1\nworkers: 1")
-    runs = [Run(folder) for folder in run_sweep(replace(sweep, overrides=[*SMALL, *data_in(flat)]))]
+    runs = [
+        Run(folder)
+        for folder in run_sweep(
+            replace(sweep, overrides=[*SMALL, TWO_HOUSES, "habitat.environment.max_episode_steps=5"])
+        )
+    ]
     labels = [own.manifest["method"]["label"].removesuffix(" + ground_truth") for own in runs]
     assert labels == ["seeker (without=[looks,tilt])", "semexp (threshold=0.95)", "semexp"]
     options = [own.manifest["config"]["heightnav"]["policy"]["options"] for own in runs]
