@@ -1,12 +1,13 @@
-"""One step at 640x480, side by side with habitat-sim and SemExp on the same episodes and actions.
+"""One step at 640x480, side by side with habitat-sim and SemExp on the same episodes.
 
-    python benchmarks/step_speed.py [--semexp CHECKOUT] [OVERRIDE ...]
+    python benchmarks/step_speed.py [--semexp CHECKOUT] [--policies NAME,NAME] [OVERRIDE ...]
 
-habitat-sim is timed if it is installed. SemExp needs scikit-fmm and scikit-image.
+habitat-sim is timed if it is installed, on the first policy's actions. SemExp needs scikit-fmm and scikit-image.
 """
 
 import argparse
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -23,60 +24,72 @@ def timed(function, *arguments):
     return function(*arguments), time.perf_counter() - start
 
 
+def play(env, agent, episode, seconds):
+    """Adds each step's times to `seconds`, and returns the actions and the first views."""
+    env.current_episode = episode
+    observations, actions, views = env.reset(), [], []
+    agent.reset()
+    while not env.episode_over:
+        action, thinking = timed(agent.act, observations)
+        observations, stepping = timed(env.step, action)
+        seconds["env"].append(stepping)
+        seconds["agent"].append(thinking)
+        actions.append(action["action"])
+        if len(actions) <= SEMEXP_STEPS:
+            views.append((agent.core.situation.frame, agent.core.situation.detections))
+    seconds["map"] += [
+        sum(agent.core.seconds[stage] for stage in ("mapper", "policy", "planner")) / len(actions)
+    ] * len(actions)
+    return actions, views
+
+
 def main():
     import habitat
 
     parser = argparse.ArgumentParser()
     parser.add_argument("--semexp", type=Path)
     parser.add_argument("--episodes", type=int, default=10)
+    parser.add_argument("--policies", default="frontier_greedy,semexp,peanut,frontier,seeker")
     parser.add_argument("overrides", nargs="*")
     args = parser.parse_args()
-    config = load_config(overrides=args.overrides)
-    env, agent = habitat.Env(config), HabitatAgent(config)
+    env = habitat.Env(load_config(overrides=args.overrides))
     episodes = list(choose_episodes(env.episodes, args.episodes).values())
 
-    seconds = {name: [] for name in ("embedded", "habitat-sim", "our agent", "ours", "SemExp")}
-    walks, views = [], []
-    for number, episode in enumerate([episodes[0], *episodes]):  # The first pass warms up.
-        env.current_episode = episode
-        observations, actions, first_views = env.reset(), [], []
-        agent.reset()
-        while not env.episode_over:
-            before = sum(agent.core.seconds[stage] for stage in ("mapper", "policy", "planner")) * bool(actions)
-            action, thinking = timed(agent.act, observations)
-            mapping = sum(agent.core.seconds[stage] for stage in ("mapper", "policy", "planner")) - before
-            observations, stepping = timed(env.step, action)
-            actions.append(action["action"])
-            if args.semexp and len(actions) <= SEMEXP_STEPS:
-                first_views.append((agent.core.situation.frame, agent.core.situation.detections))
-            if number:
-                for name, value in (("embedded", stepping), ("our agent", thinking), ("ours", mapping)):
-                    seconds[name].append(value)
-        walks.append(actions)
-        views.append(first_views)
+    ours, plays, peers = {}, [], defaultdict(list)
+    for name in args.policies.split(","):
+        agent, ours[name] = (
+            HabitatAgent(load_config(overrides=[f"heightnav/policy={name}", *args.overrides])),
+            defaultdict(list),
+        )
+        play(env, agent, episodes[0], defaultdict(list))  # Warms up.
+        played = [play(env, agent, episode, ours[name]) for episode in episodes]
+        plays = plays or played
 
     if has_habitat_sim():
         with habitat.Env(load_config(overrides=[*args.overrides, "heightnav/simulator=habitat_sim"])) as real:
-            for episode, actions in zip(episodes, walks[1:], strict=True):
+            for episode, (actions, _) in zip(episodes, plays, strict=True):
                 real.current_episode = episode
                 real.reset()
-                seconds["habitat-sim"] += [timed(real.step, action)[1] for action in actions]
+                peers["env"] += [timed(real.step, action)[1] for action in actions]
     if args.semexp:
         from semexp import SemExpMapAndPlan
 
         peer = SemExpMapAndPlan(args.semexp)
-        for first_views in views[1:]:
+        for _, views in plays:
             peer.reset()
-            seconds["SemExp"] += [timed(peer.step, *view)[1] for view in first_views]
+            peers["map"] += [timed(peer.step, *view)[1] for view in views]
 
-    ms = {name: 1000 * np.mean(values) if values else np.nan for name, values in seconds.items()}
-    print(f"Means over {len(seconds['embedded'])} steps of {len(episodes)} episodes; nan means not run.")
-    for work, ours, peer in (
-        ("env step (peer: habitat-sim)", ms["embedded"], ms["habitat-sim"]),
-        ("map, policy and plan (peer: SemExp's map and plan)", ms["ours"], ms["SemExp"]),
-        ("whole step (peer: both)", ms["embedded"] + ms["our agent"], ms["habitat-sim"] + ms["SemExp"]),
-    ):
-        print(f"{work}: ours {ours:.2f} ms, peer {peer:.1f} ms, ratio {peer / ours:.1f}")
+    def ms(seconds, *parts):
+        return sum(1000 * np.mean(seconds[part]) if seconds[part] else np.nan for part in parts)
+
+    print(f"Means over the steps of {len(episodes)} episodes; nan means not run.")
+    for name, own in ours.items():
+        for work, our_ms, peer_ms in (
+            ("env step (peer: habitat-sim)", ms(own, "env"), ms(peers, "env")),
+            ("map, policy and plan (peer: SemExp's map and plan)", ms(own, "map"), ms(peers, "map")),
+            ("whole step (peer: both)", ms(own, "env", "agent"), ms(peers, "env", "map")),
+        ):
+            print(f"{name}, {work}: ours {our_ms:.2f} ms, peer {peer_ms:.1f} ms, ratio {peer_ms / our_ms:.1f}")
 
 
 if __name__ == "__main__":
