@@ -39,7 +39,7 @@ def frames(environment):
     """A few small frames of two houses for each of train and val, at 0.28 and 0.88 m."""
     from running import SMALL
 
-    from habitat_heightnav.cli.segmenters import collect
+    from habitat_heightnav.cli.collecting import collect
 
     root = Path(os.environ["HEIGHTNAV_CACHE"]) / "test frames"
     for split in ("train", "val"):

@@ -9,6 +9,7 @@ defaults:
   - /habitat_baselines: habitat_baselines_rl_config_base
   - /heightnav/schema
   - /heightnav/rig
+  - /heightnav/ring: none
   - /heightnav/simulator: embedded
   - /heightnav/policy: frontier_greedy
   - /heightnav/segmenter: ground_truth

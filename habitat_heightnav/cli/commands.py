@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def demo(out: Path) -> None:
     """Compare the shipped segmenters at three camera heights on generated houses."""
-    from habitat_heightnav.cli.segmenters import collect
+    from habitat_heightnav.cli.collecting import collect
     from habitat_heightnav.data.scoreboard import frames_to_score, score_all
     from habitat_heightnav.plugin.config import DEFAULT_CONFIG
     from habitat_heightnav.results.sweep_file import Sweep

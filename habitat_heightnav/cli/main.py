@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from habitat_heightnav import __version__
-from habitat_heightnav.cli import commands, segmenters, training
+from habitat_heightnav.cli import collecting, commands, segmenters, training
 from habitat_heightnav.core.errors import exit_on_error
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M
 from habitat_heightnav.segmentation.methods import SHIPPED
@@ -82,7 +82,8 @@ def _parser() -> argparse.ArgumentParser:
     option("--episodes", type=_count, default=30, metavar="N", help="per house; default: %(default)s")
     option("--seed", type=_count, default=0, help="default: %(default)s")
 
-    collect = option = add("collect", segmenters.collect)
+    collect = option = add("collect", collecting.collect)
+    option("--cross-view", action="store_true", help="rings of views and top-down labels, for VPN")
     option("--out", type=Path, help="default: the cache that train and score read")
     option("--splits", nargs="+", metavar="SPLIT", help="default: train val test")
     option("--heights", type=_height, nargs="+", metavar="M", help="default: 0.28 0.48 0.68 0.88 for train, else ten")

@@ -6,42 +6,6 @@ from typing import Any
 from habitat_heightnav.core.errors import HeightnavError
 
 
-def collect(
-    out: Path | None,
-    splits: list[str] | None,
-    heights: list[float] | None,
-    frames: int | None,
-    seed: int,
-    config_name: str,
-    overrides: list[str],
-) -> None:
-    """Render labelled RGB-D frames from the same poses at several heights."""
-    from habitat_heightnav.data import layout
-    from habitat_heightnav.data.collect import collect as collect_split
-    from habitat_heightnav.plugin.config import DEFAULT_CONFIG, load_config
-    from habitat_heightnav.plugin.overrides import literal, quote_if_needed
-    from habitat_heightnav.plugin.viewer import DatasetScenes
-
-    if out is None and (frames, seed, config_name, overrides) != (None, 0, DEFAULT_CONFIG, []):
-        raise HeightnavError("the cache holds only the standard frames; name a folder for others with --out")
-    for key, option in (("habitat.dataset.split", "--splits"), ("heightnav.camera.height_m", "--heights")):
-        if any(override.partition("=")[0] == key for override in overrides):
-            raise HeightnavError(f"collect sets {key} itself; use {option}")
-    out, overrides = out or layout.default_root(), [quote_if_needed(override) for override in overrides]
-    scenes = {
-        split: DatasetScenes(load_config(config_name, [*overrides, f"habitat.dataset.split={literal(split)}"]))
-        for split in splits or layout.FRAMES_PER_SPLIT
-    }
-    for split, own in scenes.items():
-        if not own.names:
-            raise HeightnavError(f"the {split} split has no scenes")
-    for split, own in scenes.items():
-        usual_m = layout.TRAINING_HEIGHTS_M if split == "train" else layout.ALL_HEIGHTS_M
-        count = frames or layout.FRAMES_PER_SPLIT.get(split, layout.FRAMES_PER_SPLIT["val"])
-        collect_split(own, out / split, heights or usual_m, count, seed)
-    print(f"Frames: {out}")
-
-
 def train_segmenters(
     methods: list[str],
     heights: list[float],

@@ -12,19 +12,29 @@ CATEGORIES = (
 # In the order of HM3D's goal ids.
 GOAL_CATEGORIES = ("chair", "bed", "plant", "toilet", "tv_monitor", "sofa")
 
+# What a top-down label or a semantic view can show.
+SCENE_CLASSES = ("nothing", "floor", "wall", "ceiling", "other", *CATEGORIES)
+NOTHING, FLOOR, WALL, _, OTHER, FIRST_CATEGORY = range(6)
 
-def _normalise(name: str) -> str:
+
+def normalise(name: str) -> str:
     return " ".join(name.replace("_", " ").lower().split())
 
 
 @cache
-def _index_of_name() -> dict[str, int]:
-    table = json.loads(files(__package__).joinpath("category_names.json").read_text(encoding="utf-8"))["names"]
+def _class_of_name() -> dict[str, int]:
+    content = json.loads(files(__package__).joinpath("category_names.json").read_text(encoding="utf-8"))
+    table = content["structure"] | content["names"]
     table["plant"] += ["potted plant"]  # COCO's name, which the HM3D table lacks.
-    return {_normalise(name): i for i, category in enumerate(CATEGORIES) for name in (category, *table[category])}
+    return {normalise(name): SCENE_CLASSES.index(own) for own, names in table.items() for name in (own, *names)}
+
+
+def scene_class(name: str) -> int:
+    """The place in `SCENE_CLASSES` of an annotation name."""
+    return _class_of_name().get(normalise(name), OTHER)
 
 
 @cache
 def category_index(name: str) -> int:
     """The place in `CATEGORIES` of a category or an annotation name such as "Couch ", or -1 if it has none."""
-    return _index_of_name().get(_normalise(name), -1)
+    return max(scene_class(name) - FIRST_CATEGORY, -1)

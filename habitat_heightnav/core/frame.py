@@ -17,12 +17,13 @@ from habitat_heightnav.core.geometry import Action, Camera, Pose
 class GroundTruth:
     """`instance_ids` is (H, W) int. `category_of_instance[id]` indexes `CATEGORIES`, or is -1 for none.
 
-    `best_action` is worked out only for the oracle.
+    `best_action` is worked out only for the oracle. `top_down` is the label of `core.top_down`, if a sensor gives it.
     """
 
     instance_ids: np.ndarray
     category_of_instance: np.ndarray
     best_action: Action | None = None
+    top_down: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Frame:
 
     `rgb` is (H, W, 3) uint8, red first. `depth_m` is (H, W) float32 along the optical axis, with 0 for a hole or a
     surface nearer than the camera's range, and infinity for one beyond it. `truth` is set only for a segmenter or
-    policy that declares `uses_ground_truth = True`.
+    policy that declares `uses_ground_truth = True`. `ring` holds the views of extra cameras, clockwise from ahead.
     """
 
     rgb: np.ndarray
@@ -39,6 +40,7 @@ class Frame:
     camera: Camera
     pose: Pose
     truth: GroundTruth | None = None
+    ring: Sequence["Frame"] = ()
 
     def __post_init__(self) -> None:
         shape = (self.camera.height_px, self.camera.width_px)
@@ -96,7 +98,9 @@ def uses_ground_truth(part: object) -> bool:
 
 
 def frame_for(part: object, frame: Frame) -> Frame:
-    return frame if uses_ground_truth(part) else replace(frame, truth=None)
+    if uses_ground_truth(part):
+        return frame
+    return replace(frame, truth=None, ring=[frame_for(part, view) for view in frame.ring])
 
 
 def _checked(detections: object, segmenter: Segmenter) -> Detections:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from habitat_heightnav.core.frame import Frame
+from habitat_heightnav.core.top_down import CrossView
 
 
 class Viewer(Protocol):
@@ -18,6 +19,9 @@ class Viewer(Protocol):
 
     def look(self, height_m: float) -> Frame:
         """The view from that height, with ground truth and with depth at every range."""
+
+    def look_around(self, height_m: float) -> CrossView:
+        """The ring's views from that height, and the truth from above."""
 
 
 class Scenes(Protocol):

@@ -23,7 +23,9 @@ from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.files import file_name
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M, Body
+from habitat_heightnav.core.top_down import RING_NAMES
 from habitat_heightnav.houses.dataset import default_folder
+from habitat_heightnav.plugin.ring import RingConfig, ring_sensors, ring_views
 from habitat_heightnav.segmentation.methods import SHIPPED, WITH_WEIGHTS
 
 DEFAULT_CONFIG = "heightnav/objectnav"
@@ -69,11 +71,13 @@ class HeightnavConfig:
     """docs/configuration.md explains each key."""
 
     camera: CameraConfig = field(default_factory=CameraConfig)
+    ring: RingConfig = field(default_factory=RingConfig)
     policy: PartConfig = field(default_factory=PartConfig)
     segmenter: PartConfig = field(default_factory=PartConfig)
     map: PartConfig = field(default_factory=PartConfig)
     weights: str = SHIPPED
     policy_weights: str = SHIPPED
+    vpn_weights: str = SHIPPED
     episodes: int = II("habitat_baselines.test_episode_count")
     shard: str = "1/1"
     label: str = ""
@@ -137,7 +141,12 @@ def _register() -> None:
         "depth_sensor": RigDepthSensorConfig,
         "semantic_sensor": RigSemanticSensorConfig,
     }
-    store.store("rig", rig, group="heightnav", package="habitat.simulator.agents.main_agent.sim_sensors")
+    sim_sensors = "habitat.simulator.agents.main_agent.sim_sensors"
+    store.store("rig", rig, group="heightnav", package=sim_sensors)
+    for views, name in RING_NAMES.items():
+        store.store(name, ring_sensors(views), group="heightnav/ring", package=sim_sensors)
+    for name, sensor in (("true_top_down", "HeightnavTrueTopDownSensor"), ("vpn_top_down", "HeightnavVpnSensor")):
+        store.store(f"{name}_sensor", LabSensorConfig(sensor), group="habitat/task/lab_sensors")
     store.store("semantic_map_sensor", SemanticMapSensorConfig, group="habitat/task/lab_sensors")
     # Hydra looks for `+habitat/task/...` overrides beside the primary config, so Habitat's groups are listed there too.
     store.repo["heightnav"]["habitat"] = store.repo["habitat"]
@@ -178,8 +187,11 @@ def body_of(simulator: DictConfig) -> Body:
     )
 
 
-def check_camera(camera: DictConfig, simulator: DictConfig) -> None:
+def check_camera(settings: DictConfig, simulator: DictConfig) -> None:
     """Refuse impossible values, and sensors that do not follow the camera keys."""
+    camera = settings.camera
+    if ring_views(simulator) and not (16 <= settings.ring.side_px <= 1024 and 10 <= settings.ring.hfov_deg <= 150):
+        raise HeightnavError("heightnav.ring.side_px must be from 16 to 1024, and its hfov_deg from 10 to 150")
     for key, (low, high) in _CAMERA_RANGES.items():
         if not low <= camera[key] <= high:
             hint = " (in metres: 28 cm is 0.28)" * (key == "height_m")

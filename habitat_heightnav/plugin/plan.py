@@ -103,7 +103,7 @@ def check_settings(config: DictConfig) -> None:
         OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
     except OmegaConfBaseException as error:
         raise HeightnavError(" ".join(str(error).split())) from error
-    check_camera(settings.camera, simulator)
+    check_camera(settings, simulator)
     parse_shard(settings.shard)
     part_maker(settings, "policy")
     if settings.map.name != "depth":

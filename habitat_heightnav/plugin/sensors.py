@@ -10,7 +10,7 @@ from habitat.core.registry import registry
 from habitat.core.simulator import Sensor, SensorTypes
 
 from habitat_heightnav.agents.oracle import Place, search_actions
-from habitat_heightnav.core.categories import CATEGORIES, category_index
+from habitat_heightnav.core.categories import CATEGORIES, FIRST_CATEGORY, NOTHING, category_index, scene_class
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import segment
 from habitat_heightnav.core.geometry import Action
@@ -31,13 +31,18 @@ def goal_instance_ids(episode: Any) -> list[int]:
     return [int(goal.object_id) for goal in episode.goals]
 
 
-def instance_categories(sim: Any) -> np.ndarray:
-    """Each instance id's place in `CATEGORIES` by its annotated name, or -1."""
-    table = np.full(MAX_INSTANCE_ID + 1, -1, np.int8)
+def instance_classes(sim: Any) -> np.ndarray:
+    """Each instance id's place in `SCENE_CLASSES`, by its annotated name."""
+    table = np.full(MAX_INSTANCE_ID + 1, NOTHING, np.uint8)
     for instance in sim.semantic_annotations().objects:
-        if instance is not None and instance.category is not None:
-            table[instance.semantic_id] = category_index(instance.category.name())
+        if instance is not None and instance.semantic_id and instance.category is not None:
+            table[instance.semantic_id] = scene_class(instance.category.name())
     return table
+
+
+def instance_categories(sim: Any) -> np.ndarray:
+    """Each instance id's place in `CATEGORIES`, or -1."""
+    return (instance_classes(sim).astype(np.int8) - FIRST_CATEGORY).clip(-1)
 
 
 class _TaskSensor(Sensor):

@@ -28,7 +28,7 @@ def goal_positions(episode: Any, distance_to: str) -> list[Any]:
 class HeightObjectNavTask(ObjectNavigationTask):
     def __init__(self, config: DictConfig, sim: Any, dataset: Any = None) -> None:
         self.settings = settings_of(config)
-        check_camera(self.settings.camera, sim.habitat_config)
+        check_camera(self.settings, sim.habitat_config)
         self.rig = CameraRig(sim, self.settings.camera)
         self.is_annotated = False
         self.max_steps = OmegaConf.select(config, "..environment.max_episode_steps")

@@ -16,16 +16,21 @@ from omegaconf import DictConfig
 from habitat_heightnav.core.errors import HeightnavError, UnscorableEpisode
 from habitat_heightnav.core.frame import Frame, GroundTruth
 from habitat_heightnav.core.geometry import Camera, Pose
+from habitat_heightnav.core.top_down import CrossView
 from habitat_heightnav.plugin.conventions import from_habitat, turn, yaw_and_pitch
+from habitat_heightnav.plugin.embedded import EmbeddedSim
 from habitat_heightnav.plugin.plan import check_settings, simulator_name
 from habitat_heightnav.plugin.rig import CameraRig
-from habitat_heightnav.plugin.sensors import instance_categories
+from habitat_heightnav.plugin.ring import KINDS, ring_views, uuid_of
+from habitat_heightnav.plugin.sensors import instance_categories, instance_classes
+from habitat_heightnav.sim.overhead import classes_from_above, colours_from_above
 from habitat_heightnav.sim.scene_files import missing_annotations
 
 
 class _SimViewer:
-    def __init__(self, sim: Any, camera: DictConfig) -> None:
+    def __init__(self, sim: Any, camera: DictConfig, episode: Any) -> None:
         self._sim, self._rig, self._categories = sim, CameraRig(sim, camera), instance_categories(sim)
+        self._classes, self._files = instance_classes(sim), (Path(episode.scene_id), Path(episode.scene_dataset_config))
 
     def move_at_random(self, rng: np.random.Generator) -> bool:
         self._sim.seed(int(rng.integers(2**31)))
@@ -47,6 +52,15 @@ class _SimViewer:
         camera = Camera(*self._rig.read_pose(), rgb.shape[1], rgb.shape[0], 0.0, math.inf)
         return Frame(rgb, depth_m, camera, self._pose, GroundTruth(ids, self._categories))
 
+    def look_around(self, height_m: float) -> CrossView:
+        self._rig.raise_to(height_m)
+        images, (pose, floor_m) = self._sim.get_sensor_observations(), self._rig.stance()
+        rgb, depth_m, ids = (np.stack([images[uuid_of(k, kind)] for k in range(self._rig.views)]) for kind in KINDS)
+        label = classes_from_above(*self._files, floor_m).around(pose)
+        # Only habitat-sim can read a scan's compressed textures.
+        top = colours_from_above(self._files[0], floor_m).around(pose) if isinstance(self._sim, EmbeddedSim) else None
+        return CrossView(rgb[..., :3], depth_m, self._classes.take(ids, mode="clip"), label, top, pose)
+
 
 class DatasetScenes:
     def __init__(self, config: DictConfig) -> None:
@@ -62,11 +76,12 @@ class DatasetScenes:
 
     @property
     def description(self) -> dict[str, Any]:
-        camera = self._config.heightnav.camera
+        camera, views = self._config.heightnav.camera, ring_views(self._config.habitat.simulator)
         return {
             "simulator": simulator_name(self._config),
             "house_generator": (self._first_episode(self.names[0]).info or {}).get("generator_version"),
             **{key: camera[key] for key in ("above", "pitch_deg", "hfov_deg", "width_px", "height_px")},
+            **({"ring": {"views": views, **self._config.heightnav.ring}} if views else {}),
         }
 
     def _first_episode(self, name: str) -> Any:
@@ -87,4 +102,4 @@ class DatasetScenes:
         with closing(make_sim(simulator.type, config=simulator)) as sim:
             if not sim.semantic_annotations().objects:
                 raise missing_annotations(Path(episode.scene_id), Path(episode.scene_dataset_config))
-            yield _SimViewer(sim, config.heightnav.camera)
+            yield _SimViewer(sim, config.heightnav.camera, episode)

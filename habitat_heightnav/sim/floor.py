@@ -9,42 +9,14 @@ from numba import njit
 from habitat_heightnav.core.geometry import Body
 from habitat_heightnav.core.marching import interpolate, march
 from habitat_heightnav.sim.mesh import UnsupportedScene, area_vectors
+from habitat_heightnav.sim.stamping import CELL_M, grid_around, highest
 
-CELL_M = 0.025
 MAX_EXTENT_M = 100.0
 _VOXEL_M = 0.2  # habitat-sim rounds heights up to this, counting from the lowest vertex.
 _CORNER_BLUR_M = 0.125
 _SNAP_CELLS = 8  # Less than the band that two clearances leave around the thinnest wall.
 
 Point = tuple[float, float]
-
-
-@njit(cache=True, fastmath=True)
-def _stamp(corners: np.ndarray, origin: np.ndarray, low: float, high: float, grid: np.ndarray) -> None:
-    """Set the cells under the parts of triangles between two heights, by sampling at half a cell."""
-    for triangle in corners:
-        z0, z1, z2 = triangle[0, 2], triangle[1, 2], triangle[2, 2]
-        if max(z0, z1, z2) < low or min(z0, z1, z2) > high:
-            continue
-        # Fan out from the corner opposite the shortest side, so that slivers stay cheap.
-        apex, shortest, longest = 0, np.inf, 0.0
-        for k in range(3):
-            p, q = triangle[(k + 1) % 3], triangle[(k + 2) % 3]
-            side = math.sqrt((p[0] - q[0]) ** 2 + (p[1] - q[1]) ** 2 + (p[2] - q[2]) ** 2)
-            longest = max(longest, side)
-            if side < shortest:
-                apex, shortest = k, side
-        a, b, c = triangle[apex], triangle[(apex + 1) % 3], triangle[(apex + 2) % 3]
-        rungs = int(2 * longest / CELL_M) + 1
-        for rung in range(rungs + 1):
-            along = rung / rungs
-            samples = int(2 * along * shortest / CELL_M) + 1
-            for sample in range(samples + 1):
-                across = along * sample / samples
-                if low <= a[2] + along * (b[2] - a[2]) + across * (c[2] - b[2]) <= high:
-                    x = a[0] + along * (b[0] - a[0]) + across * (c[0] - b[0])
-                    y = a[1] + along * (b[1] - a[1]) + across * (c[1] - b[1])
-                    grid[int((x - origin[0]) / CELL_M + 0.5), int((y - origin[1]) / CELL_M + 0.5)] = True
 
 
 @njit(cache=True)
@@ -80,8 +52,7 @@ class Floor:
         self.low_m, self.high_m = corners_m.min((0, 1)).astype(float), corners_m.max((0, 1)).astype(float)
         if (self.high_m - self.low_m).max() > MAX_EXTENT_M:
             raise UnsupportedScene(name, f"it is over {MAX_EXTENT_M:.0f} m across")
-        self.origin_m = self.low_m[:2] - 2 * CELL_M
-        self._shape = tuple(((self.high_m[:2] - self.origin_m) / CELL_M).astype(int) + 4)
+        self.origin_m, self._shape = grid_around(self.low_m, self.high_m)
         vectors = area_vectors(corners_m)
         level = vectors[:, 2] > math.sqrt(0.5) * np.linalg.norm(vectors, axis=1)
         self.height_m = _floor_height_m(corners_m, vectors[:, 2] * level, name)
@@ -102,9 +73,7 @@ class Floor:
 
     def footprint(self, corners_m: np.ndarray, low_m: float = -1e9, high_m: float = 1e9) -> np.ndarray:
         """The cells under the parts of the scene's triangles, (T, 3, 3), that lie between two heights."""
-        grid = np.zeros(self._shape, np.bool_)
-        _stamp(corners_m, self.origin_m, float(low_m), float(high_m), grid)
-        return grid
+        return highest(corners_m, self.origin_m, self._shape, low_m, high_m) >= 0
 
     def to_cell(self, xy_m: Point) -> Point:
         return (xy_m[0] - self.origin_m[0]) / CELL_M, (xy_m[1] - self.origin_m[1]) / CELL_M

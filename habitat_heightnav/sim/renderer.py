@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -88,16 +88,17 @@ def _mipmaps(textures: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     return levels, np.concatenate(images)
 
 
+def ids_of_colours(instances: Sequence[Instance], rgb: np.ndarray) -> np.ndarray:
+    """A colour that is not listed is instance 0."""
+    colours, ids = np.array([*sorted((instance.colour, instance.id) for instance in instances), (1 << 24, 0)]).T
+    packed = rgb.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    place = np.searchsorted(colours, packed)
+    return np.where(colours[place] == packed, ids[place], 0).astype(np.int32)
+
+
 def _instance_lookup(mesh: Mesh, order: np.ndarray, instances: Sequence[Instance]) -> tuple[np.ndarray, ...]:
-    """The arguments that `raster.label` reads. A colour that is not listed is instance 0."""
-    listed = sorted((instance.colour, instance.id) for instance in instances)
-    colours, ids_of_colours = np.array([*listed, (1 << 24, 0)]).T
-
-    def ids_of(rgb: np.ndarray) -> np.ndarray:
-        packed = rgb.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
-        place = np.searchsorted(colours, packed)
-        return np.where(colours[place] == packed, ids_of_colours[place], 0).astype(np.int32)
-
+    """The arguments that `raster.label` reads."""
+    ids_of = partial(ids_of_colours, instances)
     images = [ids_of(image[:1, :1] if (image == image[0, 0]).all() else image) for image in mesh.textures]
     offsets = np.cumsum([0] + [image.size for image in images])
     sheets = np.array([(offset, *image.shape) for offset, image in zip(offsets, images, strict=False)])

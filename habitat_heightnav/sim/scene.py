@@ -17,10 +17,14 @@ class Scene:
     instances: list[Instance]
 
 
-def load_scene(path: Path, scene_config: Path, body: Body) -> Scene:
+def check_upright(path: Path, scene_config: Path) -> None:
     attributes = stage_attributes(path, scene_config)
     if (attributes.get("up", [0, 0, 1]), attributes.get("front", [0, 1, 0])) != ([0, 0, 1], [0, 1, 0]):
         raise UnsupportedScene(path, "its config does not have z up and y in front")
+
+
+def load_scene(path: Path, scene_config: Path, body: Body) -> Scene:
+    check_upright(path, scene_config)
     mesh = load_mesh(path)
     floor = Floor(mesh.corners_m, body, path)
     annotations = annotation_files(path, scene_config)

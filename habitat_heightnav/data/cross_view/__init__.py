@@ -1,0 +1,1 @@
+"""Cross-view samples: a ring of views, and the label from above."""
