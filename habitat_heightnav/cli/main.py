@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from habitat_heightnav import __version__
-from habitat_heightnav.cli import collecting, commands, segmenters, training
+from habitat_heightnav.cli import collecting, commands, models
 from habitat_heightnav.core.errors import exit_on_error
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M
 from habitat_heightnav.segmentation.methods import SHIPPED
@@ -90,8 +90,8 @@ def _parser() -> argparse.ArgumentParser:
     option("--frames", type=_positive, metavar="N", help="per height; default: 5548 for train, else 991")
     option("--seed", type=_count, default=0, help="of the poses; default: %(default)s")
 
-    option = add("train", training.train)
-    option("methods", nargs="+", metavar="METHOD", help=", ".join(training.METHODS))
+    option = add("train", models.train)
+    option("methods", nargs="+", metavar="METHOD", help=", ".join(models.METHODS))
     option("overrides", nargs="*", metavar="KEY=VALUE", help="keys of the preset, such as student.steps=500")
     option("--heights", type=_height, nargs="+", default=[], metavar="M", help="targets; default: 0.28 0.48 0.68")
     option("--preset", choices=["small", "paper"], default="small", help="default: %(default)s")
@@ -107,8 +107,8 @@ def _parser() -> argparse.ArgumentParser:
     option("--hfov", type=_angle, metavar="DEG", help="the source's field of view; default: what the frames say, or 79")
     option("--config-name", help="for policies, whose scenes it and KEY=VALUE choose; default: heightnav/objectnav")
 
-    option = add("score", segmenters.score)
-    option("segmenters", nargs="+", metavar="SEGMENTER", help="a registered name, a class's path, or a file of weights")
+    option = add("score", models.score)
+    option("models", nargs="+", metavar="MODEL", help="a registered name, a class's path, or a file of weights")
     option("--weights", default=SHIPPED, metavar="PATH", help="as heightnav.weights; default: %(default)s")
     option("--data", type=Path, metavar="ROOT", help="with SPLIT/HEIGHT folders; default: collect's cache")
     option("--split", default="val", help="default: %(default)s")
@@ -117,7 +117,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--option", dest="options", action="append", default=[], metavar="KEY=VALUE", help="for the segmenter")
     option("--out", type=Path, help="default: runs/scores-SPLIT")
 
-    option = add("export", segmenters.export)
+    option = add("export", models.export)
     option("checkpoint", type=Path, help="a .pth or .pkl file")
     option("--out", type=Path, help="default: beside it, as .onnx")
     option("--calibration", type=Path, metavar="PATH", help="held-out labelled frames from the source height")

@@ -1,4 +1,4 @@
-"""The commands that make and score segmenters. A docstring is its command's help."""
+"""`heightnav train` and `score` for segmenters."""
 
 from pathlib import Path
 from typing import Any
@@ -48,20 +48,7 @@ def train_segmenters(
         print(f"Model: {file}", flush=True)
 
 
-def export(checkpoint: Path, out: Path | None, calibration: Path | None) -> None:
-    """Write a Detectron2 checkpoint as ONNX, with its class names, heights and calibrated thresholds."""
-    if (out := out or checkpoint.with_suffix(".onnx")).suffix.lower() != ".onnx":
-        raise HeightnavError(f"--out must name an .onnx file, not {out}")
-    if out.exists():
-        raise HeightnavError(f"{out} exists; delete it, or name another file with --out")
-
-    from habitat_heightnav.training.segmenters.export import export_checkpoint
-
-    export_checkpoint(checkpoint, out, calibration)
-    print(f"Model: {out}")
-
-
-def score(
+def score_segmenters(
     segmenters: list[str],
     weights: str,
     data: Path | None,
@@ -69,19 +56,15 @@ def score(
     heights: list[float],
     frames: Path | None,
     options: list[str],
-    out: Path | None,
+    out: Path,
 ) -> None:
-    """Measure mask AP, precision and recall on labelled frames."""
     from omegaconf import OmegaConf
 
     from habitat_heightnav.data import layout, scoreboard
     from habitat_heightnav.results.report import write_score_tables
     from habitat_heightnav.results.score_tables import Scoreboard
 
-    if stray := next((option for option in options if "=" not in option), None):
-        raise HeightnavError(f"--option takes KEY=VALUE, not '{stray}'")
     sets = scoreboard.frames_to_score(frames, data or layout.default_root(), split, heights)
     keywords: Any = OmegaConf.to_container(OmegaConf.from_dotlist(options))
-    out = out or Path("runs/scores" if frames else f"runs/scores-{split}")
     scoreboard.score_all(segmenters, weights, keywords, sets, out, every_height=bool(heights))
     print(f"\n{write_score_tables(Scoreboard.find([out]), out)}\nScores and pictures: {out}")

@@ -1,5 +1,7 @@
 """Where files go, and writing them safely."""
 
+import hashlib
+import json
 import os
 import re
 from pathlib import Path
@@ -24,6 +26,15 @@ def write_atomically(path: Path, content: bytes) -> None:
 def file_name(text: str) -> str:
     """With an underscore for all but letters, digits, dots and hyphens."""
     return re.sub(r"[^\w.-]", "_", text)
+
+
+def digest(*parts: object) -> str:
+    """A short name for some plain values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:10]
+
+
+def file_digest(path: str | Path) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
 def cache_folder(kind: str) -> Path:

@@ -1,15 +1,14 @@
 """What a robot senses in one step, and what a segmenter finds in it."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import file_digest
 from habitat_heightnav.core.geometry import Action, Camera, Pose
 
 
@@ -122,4 +121,4 @@ def segment_together(segmenter: Any, frames: Sequence[Frame]) -> list[Detections
 
 def weight_hashes(segmenter: Segmenter, policy: object = None) -> list[str]:
     paths = [*getattr(segmenter, "weights", []), *getattr(policy, "weight_files", [])]
-    return [hashlib.sha256(Path(path).read_bytes()).hexdigest() for path in paths]
+    return [file_digest(path) for path in paths]

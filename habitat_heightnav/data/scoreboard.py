@@ -23,8 +23,8 @@ from habitat_heightnav.results.store import differences
 from habitat_heightnav.segmentation.drawing import draw_detections
 from habitat_heightnav.segmentation.ground_truth import GroundTruthSegmenter
 from habitat_heightnav.segmentation.mask_rcnn import SUFFIXES, MaskRcnn
-from habitat_heightnav.segmentation.methods import SHIPPED, TRAINABLE, WITH_WEIGHTS
-from habitat_heightnav.segmentation.named import MissingWeights
+from habitat_heightnav.segmentation.methods import SHIPPED, TRAINABLE
+from habitat_heightnav.segmentation.named import MissingWeights, make_by_name
 
 _PICTURED_FRAMES = 5
 _PICTURED_SCORE = 0.5
@@ -49,10 +49,9 @@ def _segmenter(name: str, weights: str, height_m: float, options: Mapping[str, A
             raise HeightnavError(f"--option is for a registered segmenter or a class, not for the file {path}")
         return path.stem.replace(f"-{height_name(height_m)}", ""), MaskRcnn(path, threshold=0)
     name = registry.known_spelling("segmenter", name)
-    given: dict[str, Any] = {"weights": weights, "height_m": height_m} if name in WITH_WEIGHTS else {}
     if "threshold" in inspect.signature(registry.load_class("segmenter", name)).parameters:
-        given["threshold"] = 0.0
-    return name, registry.maker("segmenter", name, {**given, **options})()
+        options = {"threshold": 0.0, **options}
+    return name, make_by_name(name, weights, height_m, options)
 
 
 def _column(frames: FrameSet, record: Record, found: Detections) -> np.ndarray:

@@ -1,13 +1,23 @@
 """The registered Mask R-CNN segmenters. Each finds its own weights, and refuses another method's."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from habitat_heightnav.core import registry
 from habitat_heightnav.core.categories import CATEGORIES
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.frame import Segmenter
 from habitat_heightnav.core.geometry import height_name
 from habitat_heightnav.segmentation.mask_rcnn import SUFFIXES, MaskRcnn
-from habitat_heightnav.segmentation.methods import PER_HEIGHT, SHIPPED, TRAINABLE, model_name, training_command
+from habitat_heightnav.segmentation.methods import (
+    PER_HEIGHT,
+    SHIPPED,
+    TRAINABLE,
+    WITH_WEIGHTS,
+    model_name,
+    training_command,
+)
 
 SHIPPED_FOLDER = Path(__file__).parent / "weights"
 
@@ -36,6 +46,12 @@ def _find(method: str, weights: str, height_m: float) -> Path:
         f"{lack}. Train it, then pass heightnav.weights=runs/weights:\n"
         f"  heightnav collect{height} && {training_command(method, height_m)}"
     )
+
+
+def make_by_name(name: str, weights: str, height_m: float, options: Mapping[str, Any] | None = None) -> Segmenter:
+    """Any segmenter, by its registered name or its class's path. Ours are told their weights and the height."""
+    given = {"weights": weights, "height_m": height_m} if name in WITH_WEIGHTS else {}
+    return registry.maker("segmenter", name, {**given, **(options or {})})()
 
 
 class Checkpoint(MaskRcnn):

@@ -1,8 +1,6 @@
 """Whole storeys as maps, made once by our mapper from random views in either simulator."""
 
-import hashlib
 import io
-import json
 import math
 import zlib
 from dataclasses import dataclass, replace
@@ -14,7 +12,7 @@ from joblib import Parallel, cpu_count, delayed
 from tqdm import tqdm
 
 from habitat_heightnav.core.categories import CATEGORIES
-from habitat_heightnav.core.files import write_atomically
+from habitat_heightnav.core.files import digest, write_atomically
 from habitat_heightnav.core.geometry import Body
 from habitat_heightnav.core.viewer import Scenes
 from habitat_heightnav.mapping.mapper import Mapper
@@ -72,10 +70,6 @@ def _survey(scenes: Scenes, name: str, views: int, path: Path) -> None:
         _plan(*mappers) for level_m, mappers in storeys.items() if seen_from.count(level_m) >= _LEAST_SHARE * views
     ]
     save_arrays(path, **{f"storey{i}": np.stack([plan.cells, plan.in_reach]) for i, plan in enumerate(plans)})
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:10]
 
 
 def survey(scenes: Scenes, views: int, root: Path) -> Path:

@@ -16,9 +16,9 @@ from habitat_heightnav.agents.published.base import GOAL_RADIUS_M
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.training.muon import Muon
 from habitat_heightnav.training.policies.floor_plans import FloorPlan, save_arrays
-from habitat_heightnav.training.policies.progress import run_blocks
 from habitat_heightnav.training.policies.settings import Predicted
 from habitat_heightnav.training.policies.walk import MAX_STEPS, Walk
+from habitat_heightnav.training.progress import run_blocks
 
 _CORNERS = ((0.1, 0.1), (0.1, 0.9), (0.9, 0.9), (0.9, 0.1))
 _STEPS_PER_CORNER = 75

@@ -15,9 +15,9 @@ from habitat_heightnav.agents.published.semexp import point_choice
 from habitat_heightnav.core.geometry import Body
 from habitat_heightnav.mapping.semantic_map import CELL_M
 from habitat_heightnav.training.policies.floor_plans import FloorPlan
-from habitat_heightnav.training.policies.progress import run_blocks
 from habitat_heightnav.training.policies.settings import Ppo
 from habitat_heightnav.training.policies.walk import MAX_STEPS, Walk
+from habitat_heightnav.training.progress import run_blocks
 
 _PER_METRE = 0.1
 _PER_SQUARE_METRE = {"semexp": 0.02, "frontier": 0.05}

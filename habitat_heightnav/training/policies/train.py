@@ -10,9 +10,10 @@ from filelock import FileLock
 
 from habitat_heightnav.agents.networks.models import Model
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import digest
 from habitat_heightnav.core.tensors import default_device
 from habitat_heightnav.core.viewer import Scenes
-from habitat_heightnav.training.policies.floor_plans import digest, load_plans, survey
+from habitat_heightnav.training.policies.floor_plans import load_plans, survey
 from habitat_heightnav.training.policies.predict import collect_maps, train_predictor
 from habitat_heightnav.training.policies.reinforce import MakeLearner, reinforce
 from habitat_heightnav.training.policies.settings import Settings

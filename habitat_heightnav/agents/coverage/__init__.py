@@ -1,0 +1,1 @@
+"""Exploration without a target, as in the VPN paper."""

@@ -1,0 +1,1 @@
+"""Training, adapting and exporting top-down models."""
