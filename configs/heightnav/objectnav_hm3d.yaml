@@ -15,3 +15,4 @@ habitat:
 heightnav:
   weights: data/heightnav_weights
   policy_weights: data/heightnav_weights
+  vpn_weights: data/heightnav_weights

@@ -9,12 +9,12 @@ from time import perf_counter
 import numpy as np
 
 from habitat_heightnav.agents.goals import GoalPolicy, Situation
+from habitat_heightnav.agents.maps import Maps, MapSource
 from habitat_heightnav.agents.scores import ScoreRule, Sieve
 from habitat_heightnav.core.categories import CATEGORIES, category_index
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import Detections, Frame, Segmenter, frame_for, segment
 from habitat_heightnav.core.geometry import Action, Body
-from habitat_heightnav.mapping.mapper import Mapper
 from habitat_heightnav.mapping.semantic_map import CELL_M
 from habitat_heightnav.planning.planner import Costs, Planner
 
@@ -32,7 +32,10 @@ class Agent:
         make_policy: Callable[[], GoalPolicy],
         body: Body | None = None,
         max_steps: int = 500,
+        map_source: MapSource | None = None,
     ) -> None:
+        self.map_source = map_source or MapSource()
+        self.map_source.check(segmenter)
         self._given_segmenter, self._make_policy, self._body = segmenter, make_policy, body or Body()
         self._max_steps = max_steps or math.inf
         self.reset(CATEGORIES[0])
@@ -41,7 +44,8 @@ class Agent:
         if category_index(target) < 0:
             raise HeightnavError(f"unknown target '{target}'; choose from {', '.join(CATEGORIES)}")
         self._target, self._rng = CATEGORIES[category_index(target)], np.random.default_rng(seed)
-        self._mapper, self._policy, self._planner = Mapper(self._body), self._make_policy(), Planner(self._body)
+        self._maps, self._planner = Maps(self.map_source, self._body), Planner(self._body)
+        self._policy = self._make_policy()
         self._sieve = Sieve(self._given_segmenter, getattr(self._policy, "score_rule", ScoreRule()))
         self.segmenter = self._sieve.segmenter
         self.situation: Situation | None = None
@@ -56,11 +60,13 @@ class Agent:
 
     def act(self, frame: Frame, detections: Detections | None = None) -> Action:
         """`detections` are those of `self.segmenter`, if the frame has been through it already."""
+        frame = self.map_source.sensed(frame)
         with self._timed("segmenter"):
             detections, sightings = self._sieve(detections or segment(self.segmenter, frame), self._target)
+            ring = frame.ring if self.map_source.model else ()
+            around = [self._sieve(segment(self.segmenter, view), self._target)[0] for view in ring]
         with self._timed("mapper"):
-            self._mapper.update(frame, detections)
-            known = self._mapper.map.known_part()
+            known, predicted = self._maps.update(frame, detections, around)
         with self._timed("planner"):
             self._planner.observe(frame.pose)
             suspect = known.suspect.copy()
@@ -72,7 +78,7 @@ class Agent:
         step = self.situation.step + 1 if self.situation else 0
         now = self.situation = Situation(
             self._target, frame, detections, known, costs.walkable, self._body, self._rng, sightings, step,
-            self._max_steps - step,
+            self._max_steps - step, predicted,
         )  # fmt: skip
         self.goal_m = None
         proposals = iter(self._policy.propose(now))

@@ -1,12 +1,13 @@
 """Pictures of what an agent sees and believes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
 
 from habitat_heightnav.agents.goals import Point, Situation
 from habitat_heightnav.core.categories import category_index
+from habitat_heightnav.core.frame import Detections, Frame
 from habitat_heightnav.segmentation.drawing import category_colour, draw_detections
 
 _SIDE_PX = 360
@@ -59,8 +60,25 @@ def draw_map(
 
 def draw_view(now: Situation) -> np.ndarray:
     """The camera's image with the masks over it, 360 pixels high and at least as wide."""
-    image = draw_detections(now.frame.rgb, now.detections, _SIDE_PX, lambda index: _colour(index, now))
+    return _widened(draw_detections(now.frame.rgb, now.detections, _SIDE_PX, lambda index: _colour(index, now)))
+
+
+def draw_plain_view(frame: Frame) -> np.ndarray:
+    return _widened(draw_detections(frame.rgb, Detections(np.zeros((0, 1, 1), np.bool_), [], np.zeros(0)), _SIDE_PX))
+
+
+def _widened(image: np.ndarray) -> np.ndarray:
     return np.pad(image, [(0, 0), (0, max(_SIDE_PX - image.shape[1], 0)), (0, 0)])
+
+
+def draw_coverage(visited: Collection[tuple[int, int]], blocked: Collection[tuple[int, int]]) -> np.ndarray:
+    """An explorer's lattice, with the starting direction up: visited places are blue, and blocked ones red."""
+    cells = np.array([*visited, *blocked])
+    side = max(int(np.ptp(cells, axis=0).max()) + 3, 30)
+    image = np.full((side, side, 3), 240, np.uint8)
+    cells += side // 2 - (cells.min(0) + cells.max(0)) // 2
+    image[tuple(cells.T)] = [_PATH] * len(visited) + [_TARGET] * len(blocked)
+    return cv2.resize(image, (_SIDE_PX, _SIDE_PX), interpolation=cv2.INTER_NEAREST)
 
 
 def captioned(image: np.ndarray, lines: Sequence[str]) -> np.ndarray:

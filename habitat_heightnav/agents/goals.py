@@ -21,7 +21,8 @@ class Situation:
     """`map` is the known part of the map. `walkable`, of the same shape, marks where the body fits.
 
     `detections` were mapped. `sightings` are all that the segmenter reported, doubtful ones too if the policy asked for
-    them, with calibrated scores. `step` counts from 0, and `steps_left` includes this one.
+    them, with calibrated scores. `step` counts from 0, and `steps_left` includes this one. With a VPN map,
+    `predicted` marks the cells that no depth has measured.
     """
 
     target: str
@@ -34,6 +35,7 @@ class Situation:
     sightings: Detections
     step: int
     steps_left: float
+    predicted: np.ndarray | None = None
 
     @property
     def cell(self) -> tuple[float, float]:

@@ -60,10 +60,14 @@ def report(runs: list[Path], baseline: str | None, out: Path | None) -> None:
 
 
 def _report(runs: list[Path], scores: list[Path], baseline: str | None, out: Path) -> None:
-    from habitat_heightnav.results.comparison import compare
+    from habitat_heightnav.results.comparison import compare, find_runs
+    from habitat_heightnav.results.coverage import write_coverage
     from habitat_heightnav.results.report import write_report
     from habitat_heightnav.results.score_tables import Scoreboard
 
+    if (found := find_runs(runs))[0].explores:
+        print(f"\n{write_coverage(found, baseline, out)}\nReport: {out / 'report.md'}")
+        return
     print(f"\n{write_report(compare(runs, baseline), out, Scoreboard.find(scores))}\nReport: {out / 'report.html'}")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import compress
 from typing import Any, Protocol
 
@@ -45,6 +46,12 @@ class Frame:
         shape = (self.camera.height_px, self.camera.width_px)
         if self.rgb.shape != (*shape, 3) or self.depth_m.shape != shape:
             raise ValueError(f"rgb {self.rgb.shape} and depth_m {self.depth_m.shape} do not fit a {shape} camera")
+
+
+@lru_cache(maxsize=4)
+def no_depth(rows: int, columns: int) -> np.ndarray:
+    """For a camera without a depth sensor, all is beyond its range."""
+    return np.full((rows, columns), np.inf, np.float32)
 
 
 @dataclass(frozen=True)
@@ -119,6 +126,6 @@ def segment_together(segmenter: Any, frames: Sequence[Frame]) -> list[Detections
     return [_checked(detections, segmenter) for detections in found]
 
 
-def weight_hashes(segmenter: Segmenter, policy: object = None) -> list[str]:
-    paths = [*getattr(segmenter, "weights", []), *getattr(policy, "weight_files", [])]
+def weight_hashes(segmenter: Segmenter, *others: object) -> list[str]:
+    paths = [*getattr(segmenter, "weights", []), *(path for own in others for path in getattr(own, "weight_files", []))]
     return [file_digest(path) for path in paths]

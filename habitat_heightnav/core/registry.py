@@ -37,9 +37,9 @@ def known_spelling(kind: Kind, name: str) -> str:
 
 
 def load_class(kind: Kind, name: str) -> Any:
-    part, method = load(kind, name), "segment" if kind == "segmenter" else "propose"
-    if not (inspect.isclass(part) and hasattr(part, method)):
-        raise HeightnavError(f"the {kind} '{name}' must be a class with a {method}() method")
+    part, methods = load(kind, name), ["segment"] if kind == "segmenter" else ["propose", "explore"]
+    if not (inspect.isclass(part) and any(hasattr(part, method) for method in methods)):
+        raise HeightnavError(f"the {kind} '{name}' must be a class with a {methods[0]}() method")
     return part
 
 

@@ -1,6 +1,5 @@
 """Frames in, map out."""
 
-import math
 from functools import lru_cache
 
 import cv2
@@ -8,7 +7,7 @@ import numpy as np
 
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.core.frame import Detections, Frame
-from habitat_heightnav.core.geometry import Body, Camera
+from habitat_heightnav.core.geometry import Body, Camera, Pose
 from habitat_heightnav.mapping.projection import Rays, Viewpoint, add_geometry, add_object, make_rays
 from habitat_heightnav.mapping.semantic_map import CELL_M, SemanticMap
 
@@ -30,6 +29,12 @@ def sampling(camera: Camera) -> tuple[slice, Rays, float]:
     return pixels, rays, float(rays.spread.max() * camera.max_depth_m)
 
 
+def mark_body(on: SemanticMap, pose: Pose, body: Body) -> None:
+    row, column = on.to_cell(pose.xy_m)
+    for layer, value in ((on.explored, 1), (on.floor_seen, 1), (on.suspect, 0), (on.visited, 1)):
+        cv2.circle(layer.view(np.uint8), (round(column), round(row)), round(body.radius_m / CELL_M), value, cv2.FILLED)
+
+
 class Mapper:
     """Obstacles are what the body would hit, whatever the camera's height. Categories are mapped at all heights."""
 
@@ -39,8 +44,6 @@ class Mapper:
 
     def update(self, frame: Frame, detections: Detections | None = None) -> None:
         camera, pose, m = frame.camera, frame.pose, self.map
-        if not math.isfinite(pose.x_m + pose.y_m + pose.yaw_rad):
-            raise ValueError(f"the pose is not finite: {pose}")
         pixels, rays, range_m = sampling(camera)
         m.cover(pose, range_m + 1)
         row, column = m.to_cell(pose.xy_m)
@@ -50,10 +53,7 @@ class Mapper:
         depth_m = np.ascontiguousarray(frame.depth_m[pixels, pixels], np.float32)
         band_m = self.body.max_climb_m + 0.01, self.body.height_m + _HEADROOM_M
         add_geometry(depth_m, rays, at, *band_m, m.obstacle, m.suspect, m.explored, m.floor_seen)
-
-        centre, radius = (round(column), round(row)), round(self.body.radius_m / CELL_M)
-        for layer, value in ((m.explored, 1), (m.floor_seen, 1), (m.suspect, 0), (m.visited, 1)):
-            cv2.circle(layer.view(np.uint8), centre, radius, value, cv2.FILLED)
+        mark_body(m, pose, self.body)
 
         if detections is None or not len(detections.masks):
             return

@@ -1,5 +1,7 @@
 """A top-down map that grows as the robot moves."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -51,6 +53,8 @@ class SemanticMap:
 
     def cover(self, pose: Pose, radius_m: float) -> None:
         """Grow, if need be, to hold everything within a radius of a pose."""
+        if not math.isfinite(pose.x_m + pose.y_m + pose.yaw_rad):
+            raise ValueError(f"the pose is not finite: {pose}")
         centre, reach = np.rint(np.array(pose.xy_m) / CELL_M).astype(np.int64), int(radius_m / CELL_M) + 2
         if not self.obstacle.size:
             self.origin = centre

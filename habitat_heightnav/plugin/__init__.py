@@ -4,7 +4,7 @@ from habitat_heightnav.plugin.stand_in import import_habitat
 
 import_habitat()
 
-from habitat_heightnav.plugin import dataset, embedded, failure, policy, sensors, task  # noqa: E402, F401
+from habitat_heightnav.plugin import dataset, embedded, explore, failure, policy, sensors, task  # noqa: E402, F401
 from habitat_heightnav.plugin.config import load_config  # noqa: E402
 from habitat_heightnav.plugin.policy import HabitatAgent  # noqa: E402
 

@@ -1,6 +1,7 @@
 """The typed `heightnav.*` keys, and their place in Hydra's config store."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,8 +30,9 @@ from habitat_heightnav.plugin.ring import RingConfig, ring_sensors, ring_views
 from habitat_heightnav.segmentation.methods import SHIPPED, WITH_WEIGHTS
 
 DEFAULT_CONFIG = "heightnav/objectnav"
+EXPLORE = "HeightExplore-v0"
 RIG_SENSORS = {"rgb": "rgb_sensor", "depth": "depth_sensor", "semantic": "semantic_sensor"}
-_WITH_OWN_YAML = {"segmenter": set[str](), "policy": {"oracle"}}
+_WITH_OWN_YAML = {"segmenter": set[str](), "policy": {"oracle", "explore_truth"}}
 _WEIGHT_OPTIONS = {"weights": II("heightnav.weights"), "height_m": II("heightnav.camera.height_m"), "threshold": None}
 _PUBLISHED_OPTIONS = {
     "weights": II("heightnav.policy_weights"), "threshold": None, "other_threshold": None, "target_rule": "own",
@@ -40,6 +42,7 @@ _OPTIONS: dict[str, dict[str, dict[str, Any]]] = {
     "policy": {
         **dict.fromkeys(("semexp", "peanut", "frontier"), _PUBLISHED_OPTIONS),
         "seeker": {"weights": II("heightnav.policy_weights"), "without": None},
+        **{name: {"weights": II("heightnav.vpn_weights")} for name in ("explore_vpn", "explore_imitation")},
     },
 }
 _CAMERA_RANGES = {
@@ -123,9 +126,22 @@ class RigSemanticSensorConfig(_OnTheRig, HabitatSimSemanticSensorConfig):
     pass
 
 
+def explores(config: DictConfig) -> bool:
+    return bool(config.habitat.task.type == EXPLORE)
+
+
+def default_label(config: DictConfig, variants: Mapping[str, str]) -> str:
+    """`variants` holds the policy's or the segmenter's name with its options."""
+    policy, segmenter, source = (
+        variants.get(kind, config.heightnav[kind].name) for kind in ("policy", "segmenter", "map")
+    )
+    return policy if explores(config) else f"{policy} + {segmenter}" + f" + {source} map" * (source != "depth")
+
+
 def run_name(_root_: DictConfig, *variants: str) -> str:
     settings, camera = _root_.heightnav, _root_.heightnav.camera
-    parts = [settings.policy.name, settings.segmenter.name, settings.map.name, f"{camera.height_m:g}m"]
+    kinds = ("policy",) if explores(_root_) else ("policy", "segmenter", "map")
+    parts = [*(settings[kind].name for kind in kinds), f"{camera.height_m:g}m"]
     return file_name("-".join([*parts, *[f"{camera.pitch_deg:g}deg"] * (camera.pitch_deg != 0), *variants]))
 
 

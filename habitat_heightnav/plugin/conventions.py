@@ -1,7 +1,7 @@
 """Habitat's conventions, converted once. It has y up and -z forward, GPS positive to the right, and depth in [0, 1]."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,10 @@ from habitat.config.default import get_agent_config
 from numba import njit
 from omegaconf import DictConfig
 
-from habitat_heightnav.core.frame import Frame, GroundTruth
+from habitat_heightnav.core.frame import Frame, GroundTruth, no_depth
 from habitat_heightnav.core.geometry import Action, Camera, Pose
+from habitat_heightnav.core.top_down import ring_yaws_rad
+from habitat_heightnav.plugin.ring import KINDS, ring_views, uuid_of
 
 Vector = Sequence[float] | np.ndarray
 
@@ -59,15 +61,35 @@ def _depth_in_metres(depth: np.ndarray, low: float, high: float, offset_m: float
     return metres
 
 
+class _DepthReader:
+    def __init__(self, sensor: DictConfig) -> None:
+        self.range_m = low_m, high_m = sensor.min_depth, sensor.max_depth
+        coding = [0, 1, low_m, high_m - low_m] if sensor.normalize_depth else [low_m, high_m, 0, 1]
+        self._coding = np.array(coding, np.float32)
+
+    def __call__(self, depth: np.ndarray | None, rgb: np.ndarray) -> np.ndarray:
+        if depth is None:
+            return no_depth(*rgb.shape[:2])
+        return _depth_in_metres(np.ascontiguousarray(depth[..., 0], np.float32), *self._coding)
+
+
 class FrameReader:
-    """Turns the observations of `HeightObjectNav-v0` into frames."""
+    """Turns the observations of our tasks into frames."""
 
     def __init__(self, simulator: DictConfig) -> None:
-        depth = get_agent_config(simulator).sim_sensors.depth_sensor
-        self._range_m = low_m, high_m = depth.min_depth, depth.max_depth
-        self._coding = np.array(
-            [0, 1, low_m, high_m - low_m] if depth.normalize_depth else [low_m, high_m, 0, 1], np.float32
-        )
+        sensors, self._views = get_agent_config(simulator).sim_sensors, ring_views(simulator)
+        self._depth = _DepthReader(sensors.depth_sensor)
+        if self._views:
+            self._ring_depth = _DepthReader(sensor := sensors[uuid_of(0, "depth")])
+            self._ring_hfov_rad = math.radians(sensor.hfov)
+
+    def _ring(self, observations: Mapping[str, np.ndarray], height_m: float, pose: Pose) -> Iterator[Frame]:
+        for view, yaw_rad in enumerate(ring_yaws_rad(self._views).tolist()):
+            rgb, depth, ids = (observations.get(uuid_of(view, kind)) for kind in KINDS)
+            assert rgb is not None
+            camera = Camera(height_m, 0.0, self._ring_hfov_rad, rgb.shape[1], rgb.shape[0], *self._ring_depth.range_m)
+            truth = None if ids is None else GroundTruth(ids[..., 0], observations["instance_categories"])
+            yield Frame(rgb, self._ring_depth(depth, rgb), camera, pose.turned(yaw_rad), truth)
 
     def __call__(self, observations: Mapping[str, np.ndarray]) -> Frame:
         rgb, gps = observations["rgb"], observations["gps"]
@@ -75,12 +97,10 @@ class FrameReader:
         truth = None
         if "semantic" in observations:
             best = Action(int(observations["oracle_action"][0])) if "oracle_action" in observations else None
-            truth = GroundTruth(observations["semantic"][..., 0], observations["instance_categories"], best)
+            ids, categories = observations["semantic"][..., 0], observations["instance_categories"]
+            truth = GroundTruth(ids, categories, best, observations.get("true_top_down"))
         forward_m, right_m = (gps[0], gps[1]) if len(gps) == 2 else (-gps[2], gps[0])
-        return Frame(
-            rgb,
-            _depth_in_metres(np.ascontiguousarray(observations["depth"][..., 0], np.float32), *self._coding),
-            Camera(height_m, pitch_rad, hfov_rad, rgb.shape[1], rgb.shape[0], *self._range_m),
-            Pose(float(forward_m), -float(right_m), float(observations["compass"][0])),
-            truth,
-        )
+        pose = Pose(float(forward_m), -float(right_m), float(observations["compass"][0]))
+        camera = Camera(height_m, pitch_rad, hfov_rad, rgb.shape[1], rgb.shape[0], *self._depth.range_m)
+        ring = list(self._ring(observations, height_m, pose)) if self._views else ()
+        return Frame(rgb, self._depth(observations.get("depth"), rgb), camera, pose, truth, ring)

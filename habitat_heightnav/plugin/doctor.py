@@ -13,8 +13,8 @@ from habitat_heightnav.core.findings import Finding
 from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_hashes
 from habitat_heightnav.plugin import plan as plans
 from habitat_heightnav.plugin.envs import single_env
-from habitat_heightnav.plugin.playing import Play
-from habitat_heightnav.plugin.policy import HabitatAgent, make_segmenter, part_maker
+from habitat_heightnav.plugin.playing import begin_play
+from habitat_heightnav.plugin.policy import make_agent, make_segmenter, part_maker
 from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 
@@ -41,14 +41,14 @@ def _try_episodes(plan: plans.Plan, seconds: float) -> Iterator[Finding]:
     by_scene: dict[str, list[str]] = {}
     for key, episode in plan.episodes.episodes.items():
         by_scene.setdefault(episode.scene_id, []).append(key)
-    agent, deadline = HabitatAgent(plan.config, plan.segmenter), time.monotonic() + seconds
+    agent, deadline = make_agent(plan.config, plan.segmenter), time.monotonic() + seconds
     seen: list[tuple[bool, bool, bool]] = []
     excluded: list[str] = []
     with single_env(plan) as step:
         for key in (key for keys in by_scene.values() for key in keys[:_EPISODES_PER_SCENE]):
             if seen and time.monotonic() > deadline:
                 break
-            play = Play(plan, key, agent)
+            play = begin_play(plan, key, agent)
             observations, info = step(play, play.begin)
             if "excluded" in info:
                 excluded.append(f"{play}: {info['excluded']}")

@@ -18,7 +18,7 @@ from habitat_heightnav.core.errors import HeightnavError, exit_on_error
 from habitat_heightnav.core.files import write_atomically
 from habitat_heightnav.plugin.envs import RESUME
 from habitat_heightnav.plugin.plan import Plan, parse_shard
-from habitat_heightnav.plugin.playing import Play
+from habitat_heightnav.plugin.playing import Play, begin_play
 from habitat_heightnav.plugin.policy import HeightnavPolicy
 from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.results.store import Run
@@ -61,7 +61,7 @@ class _Evaluation:
         own, busy = last and last.begin.episode.scene_id, {play.begin.episode.scene_id for play in self._plays.values()}
         if scenes := [scene for scene, keys in self._waiting.items() if keys]:
             key = self._waiting[min(scenes, key=lambda scene: (scene != own, scene in busy))].pop(0)
-            play = self._plays[env_id] = Play(self._plan, key, self._policy.agent(env_id))
+            play = self._plays[env_id] = begin_play(self._plan, key, self._policy.agent(env_id))
             self._envs.send(env_id, play, play.begin)
 
     def _advance(self, env_ids: list[int]) -> None:
@@ -88,6 +88,7 @@ class _Evaluation:
             self._run.exclude({**play.identity, "reason": info["excluded"]})
         else:
             row = {**play.identity, **info["outcome"], "steps": len(play.actions), "actions": play.actions}
+            row["extra_cameras"] = self._plan.manifest["method"].get("extra_cameras", 0)
             self._check_lens(play, row)
             if row["key"] in self._run.keys[:_PICTURED_EPISODES]:
                 write_atomically(
@@ -97,8 +98,7 @@ class _Evaluation:
             self._run.add(row, play.seconds())
             rows = self._run.rows()
             means = {
-                name: f"{sum(row[key] for row in rows) / len(rows):.3f}"
-                for name, key in (("SR", "success"), ("SPL", "spl"))
+                name: f"{sum(row[key] for row in rows) / len(rows):.3f}" for name, key in self._run.figures.items()
             }
             self._progress.set_postfix(means, refresh=False)
         self._progress.update()
@@ -117,7 +117,7 @@ class _Evaluation:
         baselines = self._baselines
         generate_video(
             baselines.eval.video_option, baselines.video_dir, frames, f"{row['scene']}_{row['episode_id']}", 0,
-            {name: row[name] for name in ("success", "spl", "soft_spl")}, self._writer, baselines.video_fps, False,
+            {name: row[name] for name in self._run.measures}, self._writer, baselines.video_fps, False,
             baselines.eval_keys_to_include_in_name,
         )  # fmt: skip
 
@@ -141,8 +141,8 @@ def _announce(run: Run, writer: Any, step_id: int) -> None:
         "height (m)": f"{summary['camera']['height_m']:g}",
         "episodes": summary["episodes"],
         "excluded": summary["excluded"],
-        "SR": f"{summary['success']:.3f}",
-        "SPL": f"{summary['spl']:.3f}",
+        **{title: f"{summary[key]:.3f}" for title, key in run.figures.items()},
+        **({"extra cameras": views} if (views := summary["method"].get("extra_cameras")) else {}),
         "ms/step": f"{summary['ms_per_step']['total']:.1f}",
     }
     print(f"\n{tabulate([table], 'keys', disable_numparse=True)}\n\nResults: {run.folder}")

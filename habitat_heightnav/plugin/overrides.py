@@ -9,7 +9,9 @@ from hydra.errors import HydraException
 
 from habitat_heightnav.core import registry
 
-_TEXT_KEYS = r"heightnav\.(out|weights|policy_weights|label|scene_config)|habitat\.dataset\.(scenes_dir|data_path)"
+_TEXT_KEYS = (
+    r"heightnav\.(out|weights|policy_weights|vpn_weights|label|scene_config)|habitat\.dataset\.(scenes_dir|data_path)"
+)
 
 
 def literal(value: Any) -> str:

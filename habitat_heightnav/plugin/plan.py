@@ -21,9 +21,10 @@ from habitat_heightnav import __version__
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_hashes
-from habitat_heightnav.plugin.config import body_of, check_camera
+from habitat_heightnav.plugin.config import DEFAULT_CONFIG, body_of, check_camera, default_label, explores
 from habitat_heightnav.plugin.embedded import EMBEDDED, check_supported
-from habitat_heightnav.plugin.policy import make_segmenter, part_maker
+from habitat_heightnav.plugin.policy import make_map_source, make_segmenter, part_maker
+from habitat_heightnav.plugin.ring import ring_views
 from habitat_heightnav.plugin.sensors import goal_index, goal_instance_ids
 from habitat_heightnav.plugin.stand_in import NOT_INSTALLED, has_habitat_sim
 from habitat_heightnav.plugin.task import goal_positions
@@ -105,9 +106,13 @@ def check_settings(config: DictConfig) -> None:
         raise HeightnavError(" ".join(str(error).split())) from error
     check_camera(settings, simulator)
     parse_shard(settings.shard)
-    part_maker(settings, "policy")
-    if settings.map.name != "depth":
-        raise HeightnavError(f"unknown map '{settings.map.name}'; choose from depth")
+    if not hasattr(part_maker(settings, "policy").func, "explore" if explores(config) else "propose"):
+        other = DEFAULT_CONFIG if explores(config) else "heightnav/explore"
+        raise HeightnavError(f"the policy '{settings.policy.name}' is for another task; use --config-name={other}")
+    if explores(config) and settings.map.name != "depth":
+        raise HeightnavError("heightnav/explore takes no heightnav/map; its policy brings the map")
+    if model := make_map_source(settings).model:
+        model.check_ring(ring_views(simulator), settings.ring.hfov_deg)
     if baselines.num_environments < 1 or baselines.eval.evals_per_ep != 1:
         raise HeightnavError("habitat_baselines.num_environments must be at least 1, and eval.evals_per_ep must be 1")
     if not baselines.evaluate:
@@ -163,17 +168,23 @@ def _protocol(config: DictConfig, episodes: EpisodeList) -> dict[str, Any]:
     """What two runs must share before their figures are compared."""
     simulator, task, camera = config.habitat.simulator, config.habitat.task, config.heightnav.camera
     depth, body = get_agent_config(simulator).sim_sensors.depth_sensor, body_of(simulator)
+    if explores(config):
+        rules = {"task": "explore"}
+    else:
+        rules = {
+            "success_distance_m": task.measurements.success.success_distance,
+            "distance_to": task.measurements.distance_to_goal.distance_to,
+            "turn_deg": simulator.turn_angle,
+            "tilt_deg": task.actions.look_down.tilt_angle,
+        }
     return {
         "simulator": simulator_name(config),
         "split": config.habitat.dataset.split,
         "house_generator": (next(iter(episodes.episodes.values())).info or {}).get("generator_version"),
-        "success_distance_m": task.measurements.success.success_distance,
-        "distance_to": task.measurements.distance_to_goal.distance_to,
+        **rules,
         "max_steps": config.habitat.environment.max_episode_steps,
         "sliding": simulator.habitat_sim_v0.allow_sliding,
         "step_m": body.step_m,
-        "turn_deg": simulator.turn_angle,
-        "tilt_deg": task.actions.look_down.tilt_angle,
         "body_height_m": body.height_m,
         "body_radius_m": body.radius_m,
         "max_climb_m": body.max_climb_m,
@@ -187,6 +198,8 @@ def _protocol(config: DictConfig, episodes: EpisodeList) -> dict[str, Any]:
 def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter, policy: object) -> dict[str, Any]:
     settings = config.heightnav
     names = {kind: settings[kind].name for kind in ("policy", "segmenter", "map")}
+    if views := ring_views(config.habitat.simulator):
+        names["extra_cameras"] = views
     versions = {"habitat_heightnav": __version__, "habitat-lab": metadata.version("habitat-lab")}
     if config.habitat.simulator.type != EMBEDDED:
         versions["habitat-sim"] = sys.modules["habitat_sim"].__version__
@@ -195,11 +208,11 @@ def _manifest(config: DictConfig, episodes: EpisodeList, segmenter: Segmenter, p
         stored["habitat"]["dataset"][key] = str(Path(config.habitat.dataset[key]).absolute())
     return {
         "format_version": FORMAT_VERSION,
-        "method": {"label": settings.label or f"{names['policy']} + {names['segmenter']}", **names},
+        "method": {"label": settings.label or default_label(config, {}), **names},
         "camera": {key: settings.camera[key] for key in ("height_m", "pitch_deg", "hfov_deg")},
         "protocol": _protocol(config, episodes),
         "episodes": {"count": len(episodes.episodes), "hash": episodes.digest, "keys": list(episodes.episodes)},
-        "weights": weight_hashes(segmenter, policy),
+        "weights": weight_hashes(segmenter, policy, make_map_source(settings).model),
         "thresholds": {name: float(value) for name, value in getattr(segmenter, "thresholds", {}).items()},
         "versions": versions,
         "environment": {
@@ -229,5 +242,6 @@ def make_plan(config: DictConfig, episodes: EpisodeList | None = None, segmenter
     segmenter = make_segmenter(config.heightnav) if segmenter is None else segmenter
     episodes = episodes or EpisodeList.load(config)
     check_categories(episodes, segmenter, config.heightnav.segmenter.name)
-    check_scenes(config, episodes, uses_ground_truth(segmenter))
+    make_map_source(config.heightnav).check(segmenter)
+    check_scenes(config, episodes, uses_ground_truth(policy if explores(config) else segmenter))
     return Plan(config, episodes, segmenter, _manifest(config, episodes, segmenter, policy))

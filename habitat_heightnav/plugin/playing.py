@@ -1,27 +1,32 @@
 """The agent's side of one episode."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from enum import IntEnum
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from habitat_heightnav.agents.drawing import draw_map, draw_view
+from habitat_heightnav.agents.coverage.lattice import Move
+from habitat_heightnav.agents.drawing import draw_coverage, draw_map, draw_plain_view, draw_view
 from habitat_heightnav.agents.goals import Situation
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.geometry import Action
+from habitat_heightnav.core.geometry import Action, Pose
 from habitat_heightnav.plugin.conventions import in_episode_frame
 from habitat_heightnav.plugin.failure import report_detections
 from habitat_heightnav.plugin.plan import Plan
-from habitat_heightnav.plugin.policy import HabitatAgent, Sight
+from habitat_heightnav.plugin.policy import ExploringAgent, Sight
 from habitat_heightnav.plugin.worker import Begin, describe_error, seed_globals
 from habitat_heightnav.sim.scene_files import scene_name
 
 
-class Play:
+class Play(ABC):
     """Its randomness depends on the run's seed and the episode alone, not on what ran before or runs beside it."""
 
-    def __init__(self, plan: Plan, key: str, agent: HabitatAgent) -> None:
+    _action_type: type[IntEnum]
+
+    def __init__(self, plan: Plan, key: str, agent: Any) -> None:
         episode, self._agent = plan.episodes.episodes[key], agent
         self.begin = Begin(episode, seed=int(key, 16) + 1_000_003 * plan.config.habitat.seed)
         self.identity = {
@@ -33,18 +38,21 @@ class Play:
         self.actions = ""
         self.title = f"{plan.manifest['method']['label']}, {plan.manifest['camera']['height_m']:g} m"
         self._path_m: list[tuple[float, float]] = []
-        self._true_goals_m = [in_episode_frame(episode, goal.position) for goal in episode.goals]
         self._simulator_s = self._agent_s = 0.0
         agent.reset(self.begin.seed)
 
     def __str__(self) -> str:
         return "episode {scene}:{episode_id} ({goal})".format(**self.identity)
 
-    @property
-    def _now(self) -> Situation:
-        assert self._agent.core.situation is not None
-        return self._agent.core.situation
+    @abstractmethod
+    def _note(self, action: dict[str, Any]) -> Pose:
+        """Add to an action what the measures need, and return where it was chosen."""
 
+    @abstractmethod
+    def _view(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def map_picture(self) -> np.ndarray: ...
     def act(
         self, observations: Mapping[str, np.ndarray], sight: Sight | None = None, forced: int | None = None
     ) -> dict[str, Any]:
@@ -57,9 +65,8 @@ class Play:
             raise HeightnavError(f"the agent failed in {self}, which is not scored: {describe_error(error)}") from error
         if forced is not None:
             action["action"] = forced
-        action.update(report_detections(self._now.detections, self._now.target))
         self.actions += str(action["action"])
-        self._path_m.append(self._now.frame.pose.xy_m)
+        self._path_m.append(self._note(action).xy_m)
         self._agent_s += perf_counter() - start + (sight.seconds if sight else 0)
         return action
 
@@ -74,17 +81,53 @@ class Play:
         }
         return {stage: round(seconds, 5) for stage, seconds in stages.items()}
 
-    def map_picture(self) -> np.ndarray:
-        return draw_map(self._now, self._agent.core.goal_m, self._path_m, self._true_goals_m)
-
     @property
     def progress(self) -> str:
-        return f"{self}, step {len(self.actions)}: {Action(int(self.actions[-1])).name.lower()}"
+        return f"{self}, step {len(self.actions)}: {self._action_type(int(self.actions[-1])).name.lower()}"
 
     def picture(self, stacked: bool = False) -> np.ndarray:
         """The view with the map beside it, or below it."""
-        view, top_down = draw_view(self._now), self.map_picture()
+        view, top_down = self._view(), self.map_picture()
         if not stacked:
             return np.hstack([view, top_down])
         spare = view.shape[1] - top_down.shape[1]
         return np.vstack([view, np.pad(top_down, [(0, 0), (spare // 2, spare - spare // 2), (0, 0)], "edge")])
+
+
+class _Search(Play):
+    _action_type = Action
+
+    @property
+    def _now(self) -> Situation:
+        return self._agent.core.situation
+
+    def _note(self, action: dict[str, Any]) -> Pose:
+        action.update(report_detections(self._now.detections, self._now.target))
+        return self._now.frame.pose
+
+    def _view(self) -> np.ndarray:
+        return draw_view(self._now)
+
+    def map_picture(self) -> np.ndarray:
+        goals_m = [in_episode_frame(self.begin.episode, goal.position) for goal in self.begin.episode.goals]
+        return draw_map(self._now, self._agent.core.goal_m, self._path_m, goals_m)
+
+
+class _Exploration(Play):
+    _action_type = Move
+
+    def __str__(self) -> str:
+        return "episode {scene}:{episode_id}".format(**self.identity)
+
+    def _note(self, action: dict[str, Any]) -> Pose:
+        return self._agent.frame.pose
+
+    def _view(self) -> np.ndarray:
+        return draw_plain_view(self._agent.frame)
+
+    def map_picture(self) -> np.ndarray:
+        return draw_coverage(self._agent.core.visited, self._agent.core.blocked)
+
+
+def begin_play(plan: Plan, key: str, agent: Any) -> Play:
+    return (_Exploration if isinstance(agent, ExploringAgent) else _Search)(plan, key, agent)

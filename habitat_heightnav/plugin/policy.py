@@ -15,11 +15,14 @@ from habitat_baselines.rl.ppo.policy import Policy, PolicyActionData
 from omegaconf import DictConfig, OmegaConf
 
 from habitat_heightnav.agents.agent import Agent
+from habitat_heightnav.agents.coverage.explorer import Explorer
+from habitat_heightnav.agents.maps import MAPS, MapSource
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.categories import CATEGORIES
 from habitat_heightnav.core.frame import Detections, Frame, Segmenter, segment_together
-from habitat_heightnav.plugin.config import body_of
+from habitat_heightnav.plugin.config import body_of, explores
 from habitat_heightnav.plugin.conventions import FrameReader
+from habitat_heightnav.topdown.model import Vpn
 
 
 def part_maker(settings: DictConfig, kind: registry.Kind) -> partial[Any]:
@@ -30,6 +33,10 @@ def part_maker(settings: DictConfig, kind: registry.Kind) -> partial[Any]:
 
 def make_segmenter(settings: DictConfig) -> Segmenter:
     return part_maker(settings, "segmenter")()
+
+
+def make_map_source(settings: DictConfig) -> MapSource:
+    return MapSource(settings.map.name, Vpn(settings.vpn_weights) if settings.map.name in MAPS[1:] else None)
 
 
 class Sight(NamedTuple):
@@ -46,7 +53,8 @@ class HabitatAgent(habitat.Agent):
     def __init__(self, config: DictConfig, segmenter: Segmenter | None = None) -> None:
         segmenter = make_segmenter(config.heightnav) if segmenter is None else segmenter
         body, max_steps = body_of(config.habitat.simulator), config.habitat.environment.max_episode_steps
-        self.core = Agent(segmenter, part_maker(config.heightnav, "policy"), body, max_steps)
+        make_policy, map_source = part_maker(config.heightnav, "policy"), make_map_source(config.heightnav)
+        self.core = Agent(segmenter, make_policy, body, max_steps, map_source)
         self._read_frame = FrameReader(config.habitat.simulator)
         self._seed: int | None = config.habitat.seed
 
@@ -61,6 +69,25 @@ class HabitatAgent(habitat.Agent):
             return {"action": int(self.core.act(self._read_frame(observations)))}
         self.core.seconds["segmenter"] += sight.seconds
         return {"action": int(self.core.act(sight.frame, sight.detections))}
+
+
+class ExploringAgent(habitat.Agent):
+    """Acts on the observations of `HeightExplore-v0`."""
+
+    def __init__(self, config: DictConfig) -> None:
+        self.core = Explorer(part_maker(config.heightnav, "policy"), body_of(config.habitat.simulator))
+        self._read_frame = FrameReader(config.habitat.simulator)
+
+    def reset(self, seed: int = 0) -> None:
+        self.core.reset(seed)
+
+    def act(self, observations: Mapping[str, np.ndarray], sight: None = None) -> dict[str, Any]:
+        self.frame = self._read_frame(observations)
+        return {"action": int(self.core.act(self.frame))}
+
+
+def make_agent(config: DictConfig, segmenter: Segmenter) -> Any:
+    return ExploringAgent(config) if explores(config) else HabitatAgent(config, segmenter)
 
 
 @baseline_registry.register_policy
@@ -78,7 +105,7 @@ class HeightnavPolicy(Policy):
     def __init__(self, config: DictConfig, action_space: Any, segmenter: Segmenter | None = None) -> None:
         super().__init__(action_space)
         self._config, self._segmenter = config, segmenter
-        self._agents: dict[int, HabitatAgent] = {}
+        self._agents: dict[int, Any] = {}
         self._read_frame = FrameReader(config.habitat.simulator)
         self._new_ids = itertools.count(1)
 
@@ -93,20 +120,21 @@ class HeightnavPolicy(Policy):
             self._segmenter = make_segmenter(self._config.heightnav)
         return self._segmenter
 
-    def agent(self, env_id: int) -> HabitatAgent:
+    def agent(self, env_id: int) -> Any:
         if env_id not in self._agents:
-            self._agents[env_id] = HabitatAgent(self._config, self._shared_segmenter())
+            self._agents[env_id] = make_agent(self._config, self._shared_segmenter())
         return self._agents[env_id]
 
     def takes_batches(self) -> bool:
-        return hasattr(self._shared_segmenter(), "segment_batch")
+        return hasattr(self._shared_segmenter(), "segment_batch") and not explores(self._config)
 
     def sights(self, observations: Sequence[Mapping[str, np.ndarray]]) -> Sequence[Sight | None]:
         """Segments the envs' frames in one batch, or leaves that to each agent."""
         if len(observations) < 2 or not self.takes_batches():
             return [None] * len(observations)
-        frames, start = list(map(self._read_frame, observations)), perf_counter()
-        found = segment_together(self.agent(0).core.segmenter, frames)
+        core = self.agent(0).core
+        frames, start = [core.map_source.sensed(self._read_frame(own)) for own in observations], perf_counter()
+        found = segment_together(core.segmenter, frames)
         seconds = (perf_counter() - start) / len(frames)
         return [Sight(frame, detections, seconds) for frame, detections in zip(frames, found, strict=True)]
 

@@ -14,8 +14,8 @@ from habitat_heightnav.agents.drawing import captioned
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.plugin.envs import single_env
 from habitat_heightnav.plugin.plan import make_plan
-from habitat_heightnav.plugin.playing import Play
-from habitat_heightnav.plugin.policy import HabitatAgent
+from habitat_heightnav.plugin.playing import begin_play
+from habitat_heightnav.plugin.policy import make_agent
 from habitat_heightnav.results.failures import FAILURES
 from habitat_heightnav.results.store import Row, Run
 
@@ -33,7 +33,7 @@ def _frames(run: Run, row: Row, overrides: list[str], stacked: bool) -> Generato
         if plan.manifest[part] != run.manifest[part]:
             raise HeightnavError(f"the {part} on disk are no longer those of {run.folder}")
     plan.manifest["method"] = run.manifest["method"]
-    play = Play(plan, row["key"], HabitatAgent(config, plan.segmenter))
+    play = begin_play(plan, row["key"], make_agent(config, plan.segmenter))
     with single_env(plan) as step:
         observations, info = step(play, play.begin)
         for stored in row["actions"]:
@@ -42,9 +42,12 @@ def _frames(run: Run, row: Row, overrides: list[str], stacked: bool) -> Generato
             action = play.act(observations, forced=int(stored))
             yield captioned(picture := play.picture(stacked), [play.title, play.progress])
             observations, info = step(play, action)
-    if abs(info.get("outcome", {}).get("soft_spl", np.inf) - row["soft_spl"]) > 1e-3:
+    if abs(info.get("outcome", {}).get(measure := run.measures[-1], np.inf) - row[measure]) > 1e-3:
         raise HeightnavError(f"{play} no longer ends as it did in {run.folder}; the scene or the simulator has changed")
-    outcome = f"success, SPL {row['spl']:.2f}" if row["success"] else f"failed: {FAILURES[row['failure']]}"
+    if run.explores:
+        outcome = f"{row[measure]:.1f} square metres"
+    else:
+        outcome = f"success, SPL {row['spl']:.2f}" if row["success"] else f"failed: {FAILURES[row['failure']]}"
     yield captioned(picture, [play.title, f"{play}: {outcome}"])
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,25 @@ from habitat.core.registry import registry
 from habitat.core.simulator import Sensor, SensorTypes
 
 from habitat_heightnav.agents.oracle import Place, search_actions
-from habitat_heightnav.core.categories import CATEGORIES, FIRST_CATEGORY, NOTHING, category_index, scene_class
+from habitat_heightnav.core.categories import (
+    CATEGORIES,
+    FIRST_CATEGORY,
+    NOTHING,
+    SCENE_CLASSES,
+    category_index,
+    scene_class,
+)
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.frame import segment
+from habitat_heightnav.core.frame import Frame, segment
 from habitat_heightnav.core.geometry import Action
+from habitat_heightnav.core.top_down import LABEL_PX
 from habitat_heightnav.mapping.mapper import Mapper
 from habitat_heightnav.plugin.config import body_of
 from habitat_heightnav.plugin.conventions import FrameReader, from_habitat, to_habitat, yaw_and_pitch
 from habitat_heightnav.plugin.policy import make_segmenter
+from habitat_heightnav.sim.overhead import classes_from_above
 from habitat_heightnav.sim.scene_files import MAX_INSTANCE_ID
+from habitat_heightnav.topdown.model import Vpn
 
 
 def goal_index(episode: Any) -> int:
@@ -132,8 +143,52 @@ class HeightnavOracleActionSensor(_TaskSensor):
 
 
 @registry.register_sensor
-class HeightnavSemanticMapSensor(_TaskSensor):
-    """The map around the agent, built with the configured segmenter. See `SemanticMap.around`."""
+class HeightnavTrueTopDownSensor(_TaskSensor):
+    """Ground truth: the square of `core.top_down`, as places in `SCENE_CLASSES`."""
+
+    cls_uuid = "true_top_down"
+    space = spaces.Box(0, len(SCENE_CLASSES) - 1, (LABEL_PX, LABEL_PX), np.uint8)
+
+    def get_observation(self, episode: Any, **kwargs: Any) -> np.ndarray:
+        pose, floor_m = self._task.rig.stance()
+        return classes_from_above(Path(episode.scene_id), Path(episode.scene_dataset_config), floor_m).around(pose)
+
+
+class _SegmentingSensor(_TaskSensor):
+    def __init__(self, *, sim: Any, config: Any, task: Any, **kwargs: Any) -> None:
+        super().__init__(sim=sim, config=config, task=task)
+        self._segmenter, self._read_frame = make_segmenter(task.settings), FrameReader(sim.habitat_config)
+
+    def _frame(self, observations: Any, **kwargs: Any) -> Frame:
+        # Habitat hands a task sensor only the simulator's images, not what the other task sensors report.
+        others = {
+            uuid: self._task.sensor_suite.get(uuid).get_observation(observations=observations, **kwargs)
+            for uuid in ("gps", "compass", "camera_pose", "instance_categories")
+        }
+        return self._read_frame({**observations, **others})
+
+
+@registry.register_sensor
+class HeightnavVpnSensor(_SegmentingSensor):
+    """The same square as `heightnav.vpn_weights` predicts it from the ring, as places in that model's classes."""
+
+    cls_uuid = "vpn_top_down"
+
+    def __init__(self, *, sim: Any, config: Any, task: Any, **kwargs: Any) -> None:
+        self._model = Vpn(task.settings.vpn_weights)
+        self.space = spaces.Box(0, len(self._model.card.classes) - 1, (LABEL_PX, LABEL_PX), np.uint8)
+        super().__init__(sim=sim, config=config, task=task)
+        self._model.check_ring(task.rig.views, task.settings.ring.hfov_deg)
+        self._model.check_segmenter(self._segmenter.categories)
+
+    def get_observation(self, **kwargs: Any) -> np.ndarray:
+        ring, masked = self._frame(**kwargs).ring, "semantic" in self._model.card.modalities
+        return self._model.predict(ring, [segment(self._segmenter, view) for view in ring if masked]).labels(LABEL_PX)
+
+
+@registry.register_sensor
+class HeightnavSemanticMapSensor(_SegmentingSensor):
+    """The map around the agent, built from depth with the configured segmenter. See `SemanticMap.around`."""
 
     cls_uuid = "semantic_map"
 
@@ -143,16 +198,10 @@ class HeightnavSemanticMapSensor(_TaskSensor):
             0, 255, (config.rows or camera.height_px, config.columns or camera.width_px, 3 + len(CATEGORIES)), np.uint8
         )
         super().__init__(sim=sim, config=config, task=task)
-        self._segmenter, self._read_frame = make_segmenter(task.settings), FrameReader(sim.habitat_config)
 
-    def get_observation(self, observations: Any, action: Any = None, **kwargs: Any) -> np.ndarray:
+    def get_observation(self, action: Any = None, **kwargs: Any) -> np.ndarray:
         if action is None:
             self._mapper = Mapper(body_of(self._sim.habitat_config))
-        # Habitat hands a task sensor only the simulator's images, not what the other task sensors report.
-        others = {
-            uuid: self._task.sensor_suite.get(uuid).get_observation(observations=observations, action=action, **kwargs)
-            for uuid in ("gps", "compass", "camera_pose", "instance_categories")
-        }
-        frame = self._read_frame({**observations, **others})
+        frame = self._frame(action=action, **kwargs)
         self._mapper.update(frame, segment(self._segmenter, frame))
         return self._mapper.map.around(frame.pose, self.space.shape[:2])

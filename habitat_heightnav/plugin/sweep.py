@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.registry import Kind
-from habitat_heightnav.plugin.config import load_config, run_name
+from habitat_heightnav.plugin.config import default_label, load_config, run_name
 from habitat_heightnav.plugin.doctor import examine, try_episodes
 from habitat_heightnav.plugin.envs import RESUME
 from habitat_heightnav.plugin.launch import Job, run_locally, run_on_slurm
@@ -30,7 +30,6 @@ from habitat_heightnav.results.store import Run
 from habitat_heightnav.results.sweep_file import Sweep, Variant
 from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 
-_KINDS = ("policy", "segmenter")
 _DOCTOR_S = 2.0
 _LEAST_EPISODES_PER_JOB = 5
 
@@ -84,8 +83,8 @@ def _configure(sweep: Sweep, cell: dict[str, _Choice]) -> tuple[list[str], DictC
     name = run_name(config, *("_".join(option) for variant in variants.values() for option in variant.options))
     settings = {"out": str(folder := Path(sweep.out).expanduser().absolute() / name)}
     if variants and not config.heightnav.label:
-        parts = (replace(variants.get(kind, Variant("")), name=config.heightnav[kind].name) for kind in _KINDS)
-        settings["label"] = " + ".join(map(str, parts))
+        named = {kind: str(replace(own, name=config.heightnav[kind].name)) for kind, own in variants.items()}
+        settings["label"] = default_label(config, named)
     with habitat.read_write(config):
         config.heightnav.update({key: value.replace("${", r"\${") for key, value in settings.items()})
     return [*overrides, *(f"heightnav.{key}={literal(value)}" for key, value in settings.items())], config, folder

@@ -42,8 +42,7 @@ class HeightObjectNavTask(ObjectNavigationTask):
     def success_distance_m(self) -> float:
         return float(self._config.measurements.success.success_distance)
 
-    def reset(self, episode: Any) -> Any:
-        self.is_annotated = bool(self._sim.reset()["semantic"].any() or self._sim.semantic_annotations().objects)
+    def check_episode(self, episode: Any) -> None:
         if self._needs_annotations and not self.is_annotated:
             raise missing_annotations(Path(episode.scene_id), Path(episode.scene_dataset_config))
         # Habitat's SPL would be NaN for these, and NaN passes for success.
@@ -51,6 +50,10 @@ class HeightObjectNavTask(ObjectNavigationTask):
         distance_m = self.distance_to_goal_m(episode, episode.start_position) if self._goal_positions else math.inf
         if not 0 < distance_m < math.inf:
             raise UnscorableEpisode("it starts on its goal" if distance_m == 0 else "its goal cannot be reached")
+
+    def reset(self, episode: Any) -> Any:
+        self.is_annotated = bool(self._sim.reset()["semantic"].any() or self._sim.semantic_annotations().objects)
+        self.check_episode(episode)
         self.rig.reset()
         observations = self._sim.step(None)
         observations.update(

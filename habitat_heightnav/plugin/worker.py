@@ -88,7 +88,7 @@ class EpisodeWorker(gym.Env):
         scalars = extract_scalars_from_info(metrics)
         for name in ("distance_to_goal_reward", "collisions.is_collision"):
             scalars.pop(name, None)
-        if not math.isfinite(scalars["spl"]):
+        if not math.isfinite(scalars.get("spl", 0)):
             raise HeightnavError(f"Habitat measured an SPL of {scalars['spl']}")
         return {
             **{
@@ -96,7 +96,7 @@ class EpisodeWorker(gym.Env):
                 for name, value in scalars.items()
             },
             "stopped": bool(env.task.is_stop_called),
-            "failure": metrics["failure"] or None,
+            "failure": metrics.get("failure") or None,
             **self._lens,
         }
 

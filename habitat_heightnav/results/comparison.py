@@ -118,6 +118,7 @@ class Comparison:
                 f"success_at_{r}m": (stopped & (distance_m < r)).mean() if cell.rows else np.nan for r in (0.2, 1.0)
             }
             counts = {"excluded": len(cell.run.excluded()), "planned": len(cell.run.keys)}
+            counts["extra_cameras"] = cell.run.manifest["method"].get("extra_cameras", 0)
             rows.append({**cell.identity, **cell.scores(), **wider, **counts})
         return pd.DataFrame(rows)
 

@@ -56,9 +56,10 @@ def _page(comparison: Comparison, board: Scoreboard, tables: dict[str, Table]) -
 
 
 def _check_same_weights(comparison: Comparison, board: Scoreboard) -> None:
+    """A run lists its segmenter's weights first."""
     for cell in comparison.cells:
         scores = board.cells.get((cell.run.manifest["method"]["segmenter"], cell.camera[0]))
-        if scores and scores.about["weights"] != cell.run.manifest["weights"]:
+        if scores and scores.about["weights"] != cell.run.manifest["weights"][: len(scores.about["weights"])]:
             raise HeightnavError(
                 f"{cell.run.folder} ran other weights than were scored as {scores.about['label']}; report them apart"
             )

@@ -20,7 +20,7 @@ Row = dict[str, Any]
 _FREE_SETTINGS = (
     "episodes.keys", "environment", "config.habitat_baselines", "config.heightnav.out", "config.heightnav.shard",
     "config.heightnav.episodes", "config.heightnav.scene_config", "config.heightnav.weights",
-    "config.heightnav.policy_weights", "config.habitat.dataset",
+    "config.heightnav.policy_weights", "config.heightnav.vpn_weights", "config.habitat.dataset",
     "config.habitat.simulator.habitat_sim_v0.gpu_device_id",
 )  # fmt: skip
 
@@ -175,6 +175,19 @@ class Run:
     def keys(self) -> list[str]:
         return list(self.manifest["episodes"]["keys"])
 
+    @property
+    def explores(self) -> bool:
+        return self.manifest["protocol"].get("task") == "explore"
+
+    @property
+    def figures(self) -> dict[str, str]:
+        """The main ones: each one's key in a row, by its title."""
+        return {"cells": "coverage.cells", "m2": "coverage.m2"} if self.explores else {"SR": "success", "SPL": "spl"}
+
+    @property
+    def measures(self) -> list[str]:
+        return [*self.figures.values(), *["soft_spl"] * (not self.explores)]
+
     def rows(self) -> list[Row]:
         return list(self._scored.read().values())
 
@@ -226,10 +239,7 @@ class Run:
                 "format_version": FORMAT_VERSION,
                 "episodes": len(rows),
                 "excluded": len(self.excluded()),
-                **{
-                    name: sum(row[name] for row in rows) / len(rows) if rows else None
-                    for name in ("success", "spl", "soft_spl")
-                },
+                **{name: sum(row[name] for row in rows) / len(rows) if rows else None for name in self.measures},
                 "ms_per_step": {
                     stage: 1000 * sum(timing["seconds"].get(stage, 0) for timing in timings) / steps for stage in STAGES
                 },

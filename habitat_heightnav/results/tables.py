@@ -98,6 +98,11 @@ def tables_of(comparison: Comparison) -> dict[str, Table]:
                     row["episodes"] if row["finished"] else f"{row['episodes']} of {row['planned']}"
                 ),
                 "Excluded": lambda row: row["excluded"],
+                **(
+                    {"Extra cameras": lambda row: row["extra_cameras"]}
+                    if comparison.results.extra_cameras.any()
+                    else {}
+                ),
                 "SR": lambda row: _interval(row, "success"),
                 "SPL": lambda row: _interval(row, "spl"),
                 "SR 0.2 m": lambda row: _number(row["success_at_0.2m"]),

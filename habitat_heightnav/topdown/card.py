@@ -16,7 +16,7 @@ _TAKE_THE_HEIGHT = ("geometric", "any_height")
 class Card:
     """It maps `views` views of `input_px` pixels to `map_px` cells that span `extent_m`, with `classes`.
 
-    A semantic view holds 0 for a blank, and k + 1 for `mask_classes[k]`. `masks` says where those came from in training:
+    A semantic view holds 0 for a blank, and k + 1 for `mask_classes[k]`. `masks` says where those came from:
     `labels`, or a segmenter whose names `class_table` renamed. `hfov_deg` is None if the data did not say.
     """
 

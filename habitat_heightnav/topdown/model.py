@@ -52,6 +52,7 @@ class Vpn:
 
     def __init__(self, weights: str | Path = "shipped", method: str = "vpn_any_height") -> None:
         self.path = find_model(weights, method)
+        self.weight_files = [self.path]
         self.logits, self.card = _open(self.path.absolute(), self.path.stat().st_mtime_ns)
         self._paint = Painter(self.card.mask_classes, self.card.class_table)
 
@@ -75,7 +76,7 @@ class Vpn:
             )
 
     def views_of(self, ring: Sequence[Frame], found: Sequence[Detections] = ()) -> dict[str, np.ndarray]:
-        """The model's inputs. A ring with more views than it takes is a batch of rings, each turned against the last."""
+        """The model's inputs. A ring with more views than it takes is a batch of interleaved rings."""
         card, camera = self.card, ring[0].camera if ring else None
         self.check_ring(len(ring), math.degrees(camera.hfov_rad) if camera else 0)
         if any(view.camera.width_px != view.camera.height_px or abs(view.camera.pitch_rad) > 0.02 for view in ring):

@@ -31,6 +31,7 @@ _SPARE_STEPS, _STEPS_PER_METRE = 25, 6
 _LONGEST_WAY_STEPS, _CHECK_EVERY_STEPS = 200, 4
 _REACHES_M = (0.78, 0.98)  # Nearer than usual, as a mask's edge may be off; or, if it cannot get there, farther.
 _LINES = 30
+_JUDGED_M = 1.5
 
 
 def _cells(on: SemanticMap, points_m: np.ndarray) -> np.ndarray:
@@ -102,6 +103,9 @@ class Verifier:
         if looks and self._accepted and all(len(own.best) == 1 and own.belief < math.inf for own in self._accepted):
             yield from self._look_at(now, self._accepted[0])
         yield from self._go_to(now, self._accepted)
+        if now.predicted is not None:  # Evidence needs depth, so what only VPN has placed is taken as it is.
+            judged = discs(now.map, [instance.centre_m for instance in ranked], _JUDGED_M)
+            yield from self._approach.propose(now, target_cells(now) & now.predicted & ~judged)
         if ranked and "patience" not in self._without and not self._settled:
             self._settled = _time_to_go(now, ranked[0].best[0])
         if self._settled:

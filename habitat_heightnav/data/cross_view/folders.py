@@ -45,7 +45,7 @@ class ViewSet(ABC):
 
     @abstractmethod
     def read(self, name: str, kind: str) -> Sequence[np.ndarray]:
-        """The `rgb`, `depth` (in metres) or `semantic` views, clockwise from ahead; or one `top` view, or one `label`."""
+        """The `rgb`, `depth` (metres) or `semantic` views, clockwise from ahead; or one `top` view or `label`."""
 
     def _class_rows(self, *columns: str) -> list[tuple[str, list[str]]]:
         places = [folder / name for folder in (self.path, self.path / "metadata") for name in _CLASS_FILES]

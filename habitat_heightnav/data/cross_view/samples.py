@@ -3,10 +3,11 @@
 import math
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import Frame, Segmenter, segment, weight_hashes
@@ -36,7 +37,7 @@ class _Memory(dict[tuple, np.ndarray]):
         return array
 
 
-_memory = _Memory()
+_memory, _readers = _Memory(), ThreadPoolExecutor(cpu_count())
 
 
 def renumbering(classes: Sequence[str], into: Sequence[str]) -> np.ndarray:
@@ -110,8 +111,8 @@ class Samples:
         found = {key: _memory.get(key) for key in keys}
         if missing := [key for key, array in found.items() if array is None]:
             # A segmenter need not be safe in threads.
-            threads = 1 if kind == "semantic" and self.segmenter else min(cpu_count(), len(missing))
-            decoded = Parallel(threads, prefer="threads")(delayed(self._decode)(key[1], kind) for key in missing)
+            each = map if kind == "semantic" and self.segmenter else _readers.map
+            decoded = each(lambda key: self._decode(key[1], kind), missing)
             found |= {key: _memory.keep(key, array) for key, array in zip(missing, decoded, strict=True)}
         return [found[key] for key in keys]  # type: ignore[misc]
 

@@ -1,0 +1,5 @@
+# @package heightnav.map
+defaults:
+  - override /heightnav/ring: four
+
+name: vpn

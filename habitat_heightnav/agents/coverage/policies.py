@@ -1,0 +1,63 @@
+"""The four explorers of the VPN paper."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from habitat_heightnav.agents.coverage.explorer import Surroundings
+from habitat_heightnav.agents.coverage.lattice import MOVES, Move, best_move, lattice_of
+from habitat_heightnav.core.categories import FLOOR
+from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.top_down import EXTENT_M, LABEL_PX
+from habitat_heightnav.topdown.model import Vpn
+
+
+def _algorithm_1(now: Surroundings, floor: np.ndarray, extent_m: float) -> Move:
+    """The body has fitted wherever it has been, whatever the map says."""
+    return best_move((lattice_of(floor, extent_m, now.body) | now.visited) & ~now.blocked, now.visited)
+
+
+class RandomWalk:
+    def explore(self, now: Surroundings) -> Move:
+        return MOVES[now.rng.integers(len(MOVES))]
+
+
+class TrueMap:
+    uses_ground_truth = True
+
+    def explore(self, now: Surroundings) -> Move:
+        if now.frame.truth is None or now.frame.truth.top_down is None:
+            raise HeightnavError("explore_truth needs the true_top_down sensor; choose it with heightnav/policy=")
+        return _algorithm_1(now, now.frame.truth.top_down == FLOOR, EXTENT_M)
+
+
+class _Learned:
+    method: ClassVar[str]
+    needs: ClassVar[str]
+
+    def __init__(self, weights: str = "shipped") -> None:
+        self.model = Vpn(weights, self.method)
+        self.weight_files = self.model.weight_files
+        if self.needs not in self.model.card.classes or "semantic" in self.model.card.modalities:
+            raise HeightnavError(
+                f"{self.model.path} must predict '{self.needs}' and take no masks, as {self.method} does"
+            )
+
+
+class VpnMap(_Learned):
+    method, needs = "vpn_free_space", "floor"
+
+    def explore(self, now: Surroundings) -> Move:
+        seen = self.model.predict(now.frame.ring)
+        return _algorithm_1(now, seen.chance_of("floor", LABEL_PX) > 0.5, seen.extent_m)
+
+
+class Imitation(_Learned):
+    """It draws its moves by their chances: the likeliest alone would repeat a blocked move for good."""
+
+    method, needs = "vpn_imitation", "forward"
+
+    def explore(self, now: Surroundings) -> Move:
+        inputs = {name: own[:1] for name, own in self.model.views_of(now.frame.ring).items()}
+        logits = self.model.logits(inputs | {"state": now.visited[None].astype(np.uint8)}).ravel()
+        return MOVES[np.argmax(logits[1:] + now.rng.gumbel(size=len(MOVES)))]
