@@ -1,4 +1,4 @@
-# For one CPU core. All of these see the same number of samples.
+# For one CPU core. All but vpn_any_height, which is shipped, see the same number of samples.
 vpn: &vpn
   network: vpn
   modalities: [depth, semantic]
@@ -52,9 +52,11 @@ vpn_any_height: &ours
   input_px: 128
   map_px: 48
   layers: {rectified_px: 64, widths: [16, 32, 48], map_widths: [32, 48, 64]}
+  training: {<<: *training, steps: 9000, hidden_share: 0.1, balance: 0.25}
 vpn_free_space:
   <<: *ours
   modalities: [depth]
   keep: [floor]
   input_px: 64
   layers: {rectified_px: 32, widths: [8, 16], map_widths: [16, 32, 48]}
+  training: *training

@@ -19,6 +19,7 @@ from habitat_heightnav.mapping.mapper import REACH_M, mark_body
 from habitat_heightnav.mapping.semantic_map import CELL_M, SemanticMap
 
 SECTORS = 360
+_PER_RAD = SECTORS / math.tau
 _NOISE, _WALL_M, _THICKNESS_M = 0.2, 0.04, 0.2  # Chances above the noise add up, over distance, to a wall.
 _EXPLORED_M, _MOST_VOTES = 2.8, 1.0
 _HIDDEN_WEIGHT, _HIDDEN_SURE = 0.1, 0.75
@@ -35,11 +36,11 @@ def sighted_categories(ring: Sequence[Frame], found: Sequence[Detections], pose:
                     view.camera.width_px / 2 - np.flatnonzero(columns)[:, None] - (0, 0.5, 1)
                 ) / view.camera.focal_px
                 angles_rad = np.arctan(left) + view.pose.yaw_rad - pose.yaw_rad
-                bits[np.rint(angles_rad * SECTORS / math.tau).astype(int) % SECTORS] |= 1 << index
+                bits[np.rint(angles_rad * _PER_RAD).astype(int) % SECTORS] |= 1 << index
     return bits
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True)
 def _chance(image: np.ndarray, cell_m: float, ahead_m: float, left_m: float) -> float:
     centre = (len(image) - 1) / 2
     return interpolate(image, centre - ahead_m / cell_m, centre - left_m / cell_m)
@@ -50,7 +51,7 @@ def _scan(blocked: np.ndarray, cell_m: float, first_m: float, last_m: float, tun
     noise, wall_m = tuning
     ranges_m = np.full(SECTORS, np.inf)
     for sector in range(SECTORS):
-        cos, sin, mass_m = math.cos(sector * math.tau / SECTORS), math.sin(sector * math.tau / SECTORS), 0.0
+        cos, sin, mass_m = math.cos(sector / _PER_RAD), math.sin(sector / _PER_RAD), 0.0
         for range_m in np.arange(first_m, last_m, CELL_M):
             mass_m = max(mass_m + (_chance(blocked, cell_m, range_m * cos, range_m * sin) - noise) * CELL_M, 0.0)
             if mass_m > wall_m:
@@ -64,7 +65,7 @@ def _peaks(objects: np.ndarray, cell_m: float, sighted: np.ndarray, last_m: floa
     """Each category's best chance in the directions of its masks."""
     peaks = np.zeros(len(objects))
     for sector in range(SECTORS):
-        cos, sin = math.cos(sector * math.tau / SECTORS), math.sin(sector * math.tau / SECTORS)
+        cos, sin = math.cos(sector / _PER_RAD), math.sin(sector / _PER_RAD)
         for k in range(len(objects)):
             if sighted[sector] >> k & 1:
                 for range_m in np.arange(cell_m, last_m, cell_m / 2):
@@ -84,12 +85,14 @@ def _vote(
     for row in range(round(at[0]) - reach, round(at[0]) + reach + 1):
         for column in range(round(at[1]) - reach, round(at[1]) + reach + 1):
             x_m, y_m = (row - at[0]) * CELL_M, (column - at[1]) * CELL_M
-            if (range_m := math.sqrt(x_m * x_m + y_m * y_m)) >= last_m:
+            range_m = math.sqrt(x_m * x_m + y_m * y_m)
+            if range_m >= last_m:
                 continue
             ahead_m, left_m = x_m * cos + y_m * sin, y_m * cos - x_m * sin
-            sector = round(math.atan2(left_m, ahead_m) * SECTORS / math.tau) % SECTORS
+            sector = round(np.arctan2(left_m, ahead_m) * _PER_RAD) % SECTORS
             weight, behind_m, own = 1 / (1 + range_m * range_m) ** 1.5, range_m - ranges_m[sector], votes[row, column]
-            if in_sight := behind_m < thickness_m:
+            in_sight = behind_m < thickness_m
+            if in_sight:
                 vote = 1.0 if behind_m >= 0 else -1.0
                 explored[row, column] |= range_m < explored_m
             else:
@@ -113,7 +116,7 @@ def _mark_reach(
 ) -> None:
     """The last stretch of each line of sight to a mapped object."""
     for sector in range(SECTORS):
-        cos, sin = math.cos(at[2] + sector * math.tau / SECTORS), math.sin(at[2] + sector * math.tau / SECTORS)
+        cos, sin = math.cos(at[2] + sector / _PER_RAD), math.sin(at[2] + sector / _PER_RAD)
         for k in range(len(categories)):
             for step in range(int(last_m / CELL_M) * (sighted[sector] >> k & 1)):
                 if categories[k, round(at[0] + step * cos), round(at[1] + step * sin)]:

@@ -1,5 +1,7 @@
-# @package heightnav.map
+# @package _global_
 defaults:
   - override /heightnav/ring: four
 
-name: fused
+heightnav:
+  map:
+    name: fused
