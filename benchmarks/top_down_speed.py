@@ -29,6 +29,5 @@ for checkpoint in map(Path, sys.argv[1:]):
             own_seconds.append(time.perf_counter() - start)
             own_labels.append(logits.argmax(-1))
     (eager, exported), same = 1000 * np.median(seconds, 1), np.mean(np.equal(*labels))
-    print(
-        f"{checkpoint.stem}: eager {eager:.2f} ms, exported {exported:.2f} ms, ratio {eager / exported:.2f}; {same:.2%} of cells agree"
-    )
+    times = f"eager {eager:.2f} ms, exported {exported:.2f} ms, ratio {eager / exported:.2f}"
+    print(f"{checkpoint.stem}: {times}; {same:.2%} of cells agree")

@@ -48,6 +48,18 @@ def frames(environment):
     return root
 
 
+@pytest.fixture(scope="session")
+def cross_views(environment):
+    """A few rings of eight small views from one house, for each of train and val, at 0.28 and 0.88 m."""
+    from habitat_heightnav.cli.collecting import collect
+
+    root = Path(os.environ["HEIGHTNAV_CACHE"]) / "test cross views"
+    for split in ("train", "val"):
+        overrides = [f"habitat.dataset.content_scenes=[{split}000]", "heightnav.ring.side_px=64"]
+        collect(root, [split], [0.28, 0.88], 16, 0, "heightnav/objectnav", overrides, cross_view=True)
+    return root
+
+
 @pytest.fixture
 def flat(tmp_path):
     from scenes import write_flat

@@ -25,7 +25,7 @@ def test_the_python_of_a_page_runs(page):
 def test_the_sweep_files_are_valid():
     Path("shown.yaml").write_text("\n".join(blocks(ROOT / "docs/comparing.md", "yaml")))
     for path in (Path("shown.yaml"), *ROOT.glob("examples/*.yaml"), *ROOT.glob("benchmarks/**/*.yaml")):
-        assert 0.28 in read_sweep(path).heights_m
+        assert {0.28, 0.88} & set(read_sweep(path).heights_m)
 
 
 def test_links_lead_somewhere():

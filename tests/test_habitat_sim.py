@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from running import SMALL, TWO_HOUSES, command, data_in, make_env, rows_in, run
 
@@ -61,3 +62,34 @@ def test_policies_train_on_floor_plans_from_habitat_sim(data):
     plans = load_plans(next(Path("runs/weights/stages").glob("plans-*")))
     assert Path("runs/weights/semexp.pth").exists()
     assert all(0.02 < np.mean(plan.cells & OPAQUE > 0) < 0.3 and plan.in_reach.any() for plan in plans)
+
+
+def test_both_simulators_give_the_same_ring_and_top_down_maps(data):
+    sensors = [
+        f"+habitat/task/lab_sensors@habitat.task.lab_sensors.{name}_top_down_sensor={name}_top_down_sensor"
+        for name in ("true", "vpn")
+    ]
+    views = []
+    for simulator in ([], [HABITAT_SIM]):
+        with make_env(
+            *data, *SMALL, *simulator, *sensors, "heightnav/ring=eight", "heightnav.camera.height_m=0.28"
+        ) as env:
+            env.reset()
+            views.append([env.step(action) for action in ("turn_left", "look_down")][-1])
+    ours, real = views
+    for view in range(8):
+        assert np.mean(np.abs(ours[f"ring{view}_depth"] - real[f"ring{view}_depth"]) < 0.02) > 0.97
+        assert np.mean(ours[f"ring{view}_semantic"] == real[f"ring{view}_semantic"]) > 0.97
+    assert np.mean(ours["true_top_down"] == real["true_top_down"]) > 0.99
+    assert np.mean(ours["vpn_top_down"] == real["vpn_top_down"]) > 0.8
+
+
+def test_vpn_collects_navigates_and_explores_on_habitat_sim():
+    house = ["habitat.dataset.content_scenes=[val000]", HABITAT_SIM]
+    command("collect", "--cross-view", "--out", "views", "--splits", "val", "--frames", 12, "--heights", 0.28, *house)
+    command("score", "vpn_any_height", "--data", "views")
+    assert pd.read_csv("runs/scores-val/top_down.csv").pixel_accuracy[0] > 65
+    rows = run(*house, "heightnav/map=vpn", "heightnav.episodes=3", "heightnav.camera.height_m=0.28")
+    assert sum(row["success"] for row in rows) >= 2
+    short = ["heightnav.episodes=2", "habitat.environment.max_episode_steps=60"]
+    assert all(row["coverage.m2"] > 2.5 for row in run(*house, *short, out="explored", config="heightnav/explore"))

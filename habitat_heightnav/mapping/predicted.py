@@ -47,14 +47,13 @@ def _chance(image: np.ndarray, cell_m: float, ahead_m: float, left_m: float) -> 
 
 
 @njit(cache=True)
-def _scan(blocked: np.ndarray, cell_m: float, first_m: float, last_m: float, tuning: tuple[float, float]) -> np.ndarray:
-    noise, wall_m = tuning
+def _scan(blocked: np.ndarray, cell_m: float, first_m: float, last_m: float) -> np.ndarray:
     ranges_m = np.full(SECTORS, np.inf)
     for sector in range(SECTORS):
         cos, sin, mass_m = math.cos(sector / _PER_RAD), math.sin(sector / _PER_RAD), 0.0
         for range_m in np.arange(first_m, last_m, CELL_M):
-            mass_m = max(mass_m + (_chance(blocked, cell_m, range_m * cos, range_m * sin) - noise) * CELL_M, 0.0)
-            if mass_m > wall_m:
+            mass_m = max(mass_m + (_chance(blocked, cell_m, range_m * cos, range_m * sin) - _NOISE) * CELL_M, 0.0)
+            if mass_m > _WALL_M:
                 ranges_m[sector] = range_m
                 break
     return ranges_m
@@ -77,10 +76,9 @@ def _peaks(objects: np.ndarray, cell_m: float, sighted: np.ndarray, last_m: floa
 def _vote(
     at: tuple[float, float, float], last_m: float, ranges_m: np.ndarray, blocked: np.ndarray, objects: np.ndarray,
     cell_m: float, sighted: np.ndarray, bars: np.ndarray, votes: np.ndarray, obstacle: np.ndarray,
-    explored: np.ndarray, categories: np.ndarray, tuning: tuple[float, float, float, float, float],
+    explored: np.ndarray, categories: np.ndarray,
 ) -> None:  # fmt: skip
-    """`votes` is (R, C, 1 + categories): for an obstacle, then for each category."""
-    thickness_m, explored_m, most, hidden_weight, hidden_sure = tuning
+    """`votes` is (R, C, 2 + categories): for an obstacle, for each category, and whether any category has had one."""
     cos, sin, reach = math.cos(at[2]), math.sin(at[2]), int(last_m / CELL_M)
     for row in range(round(at[0]) - reach, round(at[0]) + reach + 1):
         for column in range(round(at[1]) - reach, round(at[1]) + reach + 1):
@@ -90,23 +88,28 @@ def _vote(
                 continue
             ahead_m, left_m = x_m * cos + y_m * sin, y_m * cos - x_m * sin
             sector = round(np.arctan2(left_m, ahead_m) * _PER_RAD) % SECTORS
-            weight, behind_m, own = 1 / (1 + range_m * range_m) ** 1.5, range_m - ranges_m[sector], votes[row, column]
-            in_sight = behind_m < thickness_m
+            weight, behind_m, own = (
+                1 / math.sqrt((1 + range_m * range_m) ** 3),
+                range_m - ranges_m[sector],
+                votes[row, column],
+            )
+            in_sight = behind_m < _THICKNESS_M
             if in_sight:
                 vote = 1.0 if behind_m >= 0 else -1.0
-                explored[row, column] |= range_m < explored_m
+                explored[row, column] |= range_m < _EXPLORED_M
             else:
-                vote = hidden_weight * (_chance(blocked, cell_m, ahead_m, left_m) - hidden_sure)
-            own[0] = min(max(own[0] + weight * vote, -most), most)
+                vote = _HIDDEN_WEIGHT * (_chance(blocked, cell_m, ahead_m, left_m) - _HIDDEN_SURE)
+            own[0] = min(max(own[0] + weight * vote, -_MOST_VOTES), _MOST_VOTES)
             obstacle[row, column] = own[0] > 0
-            for k in range(len(objects)):
+            own[-1] += sighted[sector] > 0
+            for k in range(len(objects) if sighted[sector] or (in_sight and own[-1]) else 0):
                 if sighted[sector] >> k & 1:
                     vote = min(_chance(objects[k], cell_m, ahead_m, left_m) / bars[k] - 1, 1.0)
                 elif in_sight and own[k + 1] > 0:
                     vote = -0.5
                 else:
                     continue
-                own[k + 1] = min(max(own[k + 1] + weight * vote, -most), most)
+                own[k + 1] = min(max(own[k + 1] + weight * vote, -_MOST_VOTES), _MOST_VOTES)
                 categories[k, row, column] = 255 * (own[k + 1] > 0)
 
 
@@ -133,7 +136,7 @@ class PredictedMapper:
 
     def __init__(self, body: Body) -> None:
         self._body, self.map = body, SemanticMap()
-        self._votes, self._origin = np.zeros((0, 0, 1 + len(CATEGORIES)), np.float32), np.zeros(2, np.int64)
+        self._votes, self._origin = np.zeros((0, 0, 2 + len(CATEGORIES)), np.float32), np.zeros(2, np.int64)
 
     def _follow_the_map(self) -> None:
         if self._votes.shape[:2] != self.map.shape:
@@ -151,11 +154,11 @@ class PredictedMapper:
         for number, name in enumerate(seen.classes):
             if (index := category_index(name)) >= 0:
                 objects[index] += seen.chances[..., number]
-        ranges_m = _scan(blocked, cell_m, self._body.clearance_m, last_m, (_NOISE, _WALL_M))
+        ranges_m = _scan(blocked, cell_m, self._body.clearance_m, last_m)
         bars = np.maximum(_OF_PEAK * _peaks(objects, cell_m, sighted, last_m), _LEAST_PEAK)
         _vote(
             at, last_m, ranges_m, blocked, objects, cell_m, sighted, bars, self._votes, m.obstacle, m.explored,
-            m.categories, (_THICKNESS_M, _EXPLORED_M, _MOST_VOTES, _HIDDEN_WEIGHT, _HIDDEN_SURE),
+            m.categories,
         )  # fmt: skip
         _mark_reach(at, last_m, sighted, m.categories, m.in_reach)
         mark_body(m, pose, self._body)

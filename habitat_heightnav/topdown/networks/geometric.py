@@ -93,6 +93,7 @@ class _Rectifier(nn.Module):
         self._card, self._half, self.side = card, _half_width(card), card.layers["rectified_px"]
         self._step, self.width = card.input_px // self.side, sum(_CHANNELS[own] for own in card.modalities) + 1
         self.register_buffer("shares", (torch.arange(self.side) + 0.5) / self.side, False)
+        self.register_buffer("mean", torch.eye(3).repeat(self._step, 1) / (64 * self._step), False)
         self.codes = nn.Embedding(len(card.mask_classes) + 1, _CODE)
 
     def share_of(self, slopes: Tensor, height_m: Tensor) -> Tensor:
@@ -110,19 +111,22 @@ class _Rectifier(nn.Module):
         starts = (torch.ones_like(height_m).repeat(1, views, 1).flatten().cumsum(0) - 1).reshape(-1, views, 1) * size
 
         def taken(name: str, at: Tensor) -> Tensor:
+            """Whole rows, (B, N, side, values)."""
             images = inputs[name].flatten(0, 2).index_select(0, (starts + at).flatten().int())
-            return images.reshape(-1, views, self.side, self.side, self._step, 3 if name == "rgb" else 1)
+            return images.reshape(-1, views, self.side, size * (3 if name == "rgb" else 1))
 
-        parts = []
+        parts, square, middles = [], (-1, views, self.side, self.side), slice(self._step // 2, None, self._step)
         if "rgb" in inputs:
-            upper, lower = (sum(taken("rgb", rows.floor() + i).float().unbind(4)) for i in (0, 1))
-            parts.append((upper + (lower - upper) * (rows - rows.floor())[..., None, None]) / (64 * self._step) - 2)
+            upper, lower = (taken("rgb", rows.floor() + i).float() for i in (0, 1))
+            between = upper + (lower - upper) * (rows - rows.floor())[..., None] - 128
+            parts.append((between.reshape(-1, 3 * self._step) @ self.mean).reshape(*square, 3))
         if "depth" in inputs:
-            depth_m = taken("depth", rows.round())[:, :, :, :, self._step // 2].clamp(max=DEPTH_RANGE_M)
-            parts += [depth_m / 2, (depth_m * slopes[..., None, None] - height_m[..., None, None]).clamp(-2, 0.2) * 2]
+            depth_m = taken("depth", rows.round())[..., middles].clamp(max=DEPTH_RANGE_M)
+            sunk_m = depth_m * slopes[..., None] - height_m[..., None]
+            parts += [depth_m[..., None] / 2, (sunk_m.clamp(-2, 0.2) * 2)[..., None]]
         if "semantic" in inputs:
-            parts.append(self.codes(taken("semantic", rows.round())[:, :, :, :, self._step // 2, 0].int()))
-        in_view = (slopes < self._half)[..., None, None] + 0 * parts[0][..., :1].detach()
+            parts.append(self.codes(taken("semantic", rows.round())[..., middles].int()))
+        in_view = (slopes < self._half).float()[..., None, None].expand(*square, 1)
         return torch.cat([*parts, in_view], -1).flatten(0, 1).permute(0, 3, 1, 2)
 
 

@@ -26,19 +26,23 @@ def resized(maps: Tensor, side: int) -> Tensor:
     return maps if maps.shape[-1] == side else functional.interpolate(maps, (side, side), mode="bilinear")
 
 
+def _palette(count: int) -> Tensor:
+    levels = torch.linspace(0, 1, max(math.ceil(count ** (1 / 3)), 2))
+    colours = torch.cartesian_prod(levels, levels, levels)
+    return colours[torch.randperm(len(colours), generator=torch.Generator().manual_seed(0))[:count]]
+
+
 class Picture(nn.Module):
     """One modality as normalised three-channel images, (B N, 3, S, S): depth is grey, and classes have colours."""
 
     def __init__(self, card: Card, modality: str) -> None:
         super().__init__()
-        self._modality, count = modality, len(card.mask_classes) + 1
-        levels = torch.linspace(0, 1, max(math.ceil(count ** (1 / 3)), 2))
-        colours = torch.cartesian_prod(levels, levels, levels)
-        palette = colours[torch.randperm(len(colours), generator=torch.Generator().manual_seed(0))[:count]]
-        mean, deviation = torch.tensor(_MEAN), torch.tensor(_DEVIATION)
-        self.register_buffer("palette", (palette - mean) / deviation)
-        self.register_buffer("scale", 1 / deviation / (DEPTH_RANGE_M if modality == "depth" else 255))
-        self.register_buffer("shift", -mean / deviation)
+        self._modality, mean, deviation = modality, torch.tensor(_MEAN), torch.tensor(_DEVIATION)
+        if modality == "semantic":
+            self.register_buffer("palette", (_palette(len(card.mask_classes) + 1) - mean) / deviation)
+        else:
+            self.register_buffer("scale", 1 / deviation / (DEPTH_RANGE_M if modality == "depth" else 255))
+            self.register_buffer("shift", -mean / deviation)
 
     def forward(self, inputs: Inputs) -> Tensor:
         views = inputs[self._modality].flatten(0, 1)
