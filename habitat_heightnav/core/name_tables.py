@@ -25,7 +25,7 @@ def read_rows(path: Path, header: tuple[str, ...]) -> list[tuple[str, list[str]]
                 for line, row in enumerate(rows[number:], number + 1):
                     if any(cell.strip() for cell in row[len(titles) :]):
                         raise HeightnavError(f"{path}, line {line}: there are more cells than column names")
-                    if "".join(row).strip():
+                    if "".join(row).strip(" `"):
                         found.append((f"{path}, line {line}", [(row + [""] * len(titles))[i].strip() for i in columns]))
                 return found
     raise HeightnavError(f"{path} needs a line of column names: {','.join(header)}")

@@ -55,7 +55,8 @@ class CameraRig:
     def _mount(self, up_m: float, pitch_rad: float) -> None:
         self._pitch_rad, agent = pitch_rad, self._sim.get_agent(0)
         state = agent.get_state()
-        lens = partial(type(state.sensor_states["depth"]), state.position + np.array([0, up_m, 0]))
+        pose_type: Any = type(state.sensor_states["depth"])
+        lens = partial(pose_type, state.position + np.array([0, up_m, 0]))
         state.sensor_states = dict.fromkeys(RIG_SENSORS, lens(state.rotation * turn(0, pitch_rad)))
         for view, yaw_rad in enumerate(ring_yaws_rad(self.views)):
             state.sensor_states |= {uuid_of(view, kind): lens(state.rotation * turn(yaw_rad)) for kind in KINDS}

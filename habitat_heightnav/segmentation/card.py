@@ -1,16 +1,15 @@
 """What is stored with a segmenter's weights."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
-from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.cards import JsonCard
 
 FORMAT_VERSION = 1
 METADATA_KEY = "heightnav"
 
 
 @dataclass(frozen=True)
-class Card:
+class Card(JsonCard):
     """Frames are scaled to fit `input_px`, a width and height. `thresholds` is empty until it is calibrated."""
 
     architecture: str
@@ -22,13 +21,3 @@ class Card:
     command: str = ""
     house_generator: int | None = None
     format_version: int = FORMAT_VERSION
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str) -> "Card":
-        content = json.loads(text)
-        if (version := content["format_version"]) != FORMAT_VERSION:
-            raise HeightnavError(f"the weights have format version {version}; upgrade habitat_heightnav to load them")
-        return cls(**content)

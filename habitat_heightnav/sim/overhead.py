@@ -25,7 +25,7 @@ class _Surface:
     def __init__(self, mesh: Mesh, floor_m: float) -> None:
         self._mesh, down = mesh, area_vectors(mesh.corners_m)[:, 2] < -1e-9
         # The underside of a wardrobe that is cut open must win over the floor that it stands on.
-        corners_m = mesh.corners_m + np.float32([0, 0, 0.005]) * down[:, None, None]
+        corners_m = mesh.corners_m + np.array([0, 0, 0.005], np.float32) * down[:, None, None]
         self.origin_m, shape = grid_around(corners_m.min((0, 1)), corners_m.max((0, 1)))
         points = highest(corners_m, self.origin_m, shape, floor_m + _LOWEST_M, floor_m + HIGHEST_M)
         self.found = points >= 0

@@ -1,10 +1,9 @@
 """What is stored with a top-down model's weights."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
-from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.cards import JsonCard
 
 FORMAT_VERSION = 1
 MODALITIES = ("rgb", "depth", "semantic", "top")
@@ -13,7 +12,7 @@ _TAKE_THE_HEIGHT = ("geometric", "any_height")
 
 
 @dataclass(frozen=True)
-class Card:
+class Card(JsonCard):
     """It maps `views` views of `input_px` pixels to `map_px` cells that span `extent_m`, with `classes`.
 
     A semantic view holds 0 for a blank, and k + 1 for `mask_classes[k]`. `masks` says where those came from:
@@ -45,13 +44,3 @@ class Card:
     @property
     def inputs(self) -> list[str]:
         return [*self.modalities, *["height_m"] * self.takes_height, *["state"] * (self.network == "imitation")]
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str) -> "Card":
-        content = json.loads(text)
-        if (version := content["format_version"]) != FORMAT_VERSION:
-            raise HeightnavError(f"the model has format version {version}; upgrade habitat_heightnav to load it")
-        return cls(**content)

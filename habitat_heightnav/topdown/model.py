@@ -85,7 +85,9 @@ class Vpn:
             raise HeightnavError(f"{self.path} needs the detections of each of the {len(ring)} views")
         images = {
             "rgb": (fitted(view.rgb, card.input_px) for view in ring),
-            "depth": (np.nan_to_num(fitted(np.float32(view.depth_m), card.input_px), posinf=1e3) for view in ring),
+            "depth": (
+                np.nan_to_num(fitted(np.asarray(view.depth_m, np.float32), card.input_px), posinf=1e3) for view in ring
+            ),
             "semantic": (self._paint(own, card.input_px) for own in found),
         }
         inputs, rings = {}, len(ring) // card.views

@@ -5,8 +5,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import onnx
 import torch
+
+from habitat_heightnav.core.errors import HeightnavError
+
+try:
+    import onnx
+except ModuleNotFoundError as error:
+    raise HeightnavError('exporting a model needs the training extra: pip install ".[train]"') from error
 
 
 def _halve_weights(graph: onnx.GraphProto) -> None:

@@ -29,12 +29,6 @@ def _shared_classes(model: Sequence[str], data: Sequence[str]) -> list[str]:
     )
 
 
-def _labels(logits: np.ndarray, side: int) -> np.ndarray:
-    """Only the classes that come near to winning somewhere are resized."""
-    rivals = np.flatnonzero((logits > logits.max(2, keepdims=True) - 3).any((0, 1)))
-    return rivals[cv2.resize(logits[..., rivals], (side, side)).reshape(side, side, -1).argmax(2)]
-
-
 def count_cells(
     logits_of: Runner, model_classes: Sequence[str], samples: Samples
 ) -> tuple[list[str], np.ndarray, dict[int, np.ndarray]]:
@@ -46,7 +40,7 @@ def count_cells(
         numbers = range(first, min(first + _BATCH, count))
         batch = zip(numbers, logits_of(samples.inputs(numbers)), samples.read(numbers, "label"), strict=True)
         for number, logits, label in batch:
-            true, predicted = of_data[label], of_model[_labels(logits, len(label))]
+            true, predicted = of_data[label], of_model[cv2.resize(logits, label.shape).argmax(2)]
             for row, cells in enumerate((true[true == predicted], true.ravel(), predicted.ravel())):
                 counts[number, row] = np.bincount(cells, minlength=len(classes))
             if number % -(-count // _PICTURED) == 0:

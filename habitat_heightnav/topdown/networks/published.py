@@ -32,7 +32,7 @@ class ViewParsing(nn.Module):
             return self.decoder(sum(features.sum(1) for features in encoded))
         views = [view.flatten(2).flatten(0, 1) for features in encoded for view in features.unbind(1)]
         fused = sum(relation(view) for relation, view in zip(self.relations, views, strict=True))
-        return self.decoder(fused.reshape(-1, self._width, self._side, self._side))
+        return self.decoder(torch.reshape(fused, (-1, self._width, self._side, self._side)))
 
 
 class LateFusion(nn.Module):
@@ -43,7 +43,7 @@ class LateFusion(nn.Module):
         self.members = nn.ModuleList(ViewParsing(replace(card, modalities=[own])) for own in card.modalities)
 
     def forward(self, inputs: Inputs) -> Tensor:
-        return (sum(member(inputs).softmax(1) for member in self.members) / len(self.members) + 1e-12).log()
+        return torch.log(sum(member(inputs).softmax(1) for member in self.members) / len(self.members) + 1e-12)
 
 
 class XFork(nn.Module):

@@ -76,5 +76,5 @@ class Feed:
                         views = (ids * (rng.random(len(ids)) >= self._training.hidden_share)).take(views)
                     columns[kind].append(views)
                 if card.takes_height:
-                    columns["height_m"].append(np.float32(part.views.height_m))
+                    columns["height_m"].append(np.array(part.views.height_m, np.float32))
         return {name: np.stack(column) for name, column in columns.items()}

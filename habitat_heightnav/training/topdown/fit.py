@@ -68,7 +68,7 @@ class _Best(nn.Module):
 
     def offer(self, network: nn.Module, card: Card, validation: list[Samples]) -> float:
         logits_of = partial(run_network, network.eval())
-        right, true, _ = sum(count_cells(logits_of, card.classes, own)[1].sum((0, 2)) for own in validation)
+        right, true, _ = np.sum([count_cells(logits_of, card.classes, own)[1].sum((0, 2)) for own in validation], 0)
         if right / true > self.accuracy:
             self.network.load_state_dict(network.state_dict())
             self.accuracy.fill_(right / true)
