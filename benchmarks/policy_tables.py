@@ -1,6 +1,6 @@
-"""The policies' tables as Markdown, from the runs of benchmarks/policies.sh.
+"""The policies' tables as Markdown, from the runs of benchmarks/policies.sh; by default, from the stored rows.
 
-python benchmarks/policy_tables.py FOLDER
+python benchmarks/policy_tables.py [FOLDER]
 """
 
 import re
@@ -9,18 +9,20 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from stored_runs import unpacked
 from tabulate import tabulate
 
 from habitat_heightnav.results.comparison import compare
 from habitat_heightnav.results.statistics import drawn_interval, resampling_weights
 
 PUBLISHED = ("semexp", "peanut", "frontier")
+ROOT = Path(sys.argv[1]) if sys.argv[1:] else unpacked("policies")
 SEGMENTERS = ("lower_bound", "transferred")
 
 
 def cells_in(*names):
     """By the policy with its options, the segmenter and the height."""
-    cells = [cell for name in names for cell in compare(Path(sys.argv[1]) / name).cells]
+    cells = [cell for name in names if (ROOT / name).exists() for cell in compare(ROOT / name).cells]
     if unfinished := [cell.run.folder for cell in cells if not cell.finished]:
         sys.exit(f"{unfinished[0]} is not finished")
     return {
@@ -47,7 +49,8 @@ def failure_ratio(cell, other):
 
 
 def show(title, header, rows):
-    print(f"\n{title}\n\n{tabulate(rows, header, 'github', disable_numparse=True)}")
+    if rows:
+        print(f"\n{title}\n\n{tabulate(rows, header, 'github', disable_numparse=True)}")
 
 
 test, tuning, ablation = cells_in("test"), cells_in("tuning_peanut", "tuning_others"), cells_in("ablation")
@@ -84,6 +87,7 @@ show(
         ]
         for segmenter in SEGMENTERS
         for policy in PUBLISHED
+        if tuning
     ],
 )
 for segmenter in SEGMENTERS:
