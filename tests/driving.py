@@ -19,13 +19,15 @@ class Drive(NamedTuple):
     actions: list[Action]
 
 
-def drive(boxes, pose, target, height_m, invisible=(), policy=FrontierGreedy, segmenter=None, steps=400):
+def drive(
+    boxes, pose, target, height_m, invisible=(), policy=FrontierGreedy, segmenter=None, steps=400, sense=lambda own: own
+):
     agent = Agent(segmenter or GroundTruthSegmenter(), policy, max_steps=steps)
     renderer, floor = renderer_of(boxes), Floor(corners_of([*boxes, *invisible]), Body())
     agent.reset(target)
     collisions, room_m, pitch_rad, actions = 0, math.inf, 0.0, []
     for _ in range(steps):
-        actions.append(action := agent.act(look(boxes, pose, height_m, pitch_rad, renderer)))
+        actions.append(action := agent.act(sense(look(boxes, pose, height_m, pitch_rad, renderer))))
         if action == Action.STOP:
             return Drive(pose, collisions, room_m, actions)
         if action == Action.FORWARD:

@@ -14,7 +14,7 @@ from habitat_heightnav.agents.scores import ScoreRule, Sieve
 from habitat_heightnav.core.categories import CATEGORIES, category_index
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import Detections, Frame, Segmenter, frame_for, segment
-from habitat_heightnav.core.geometry import Action, Body
+from habitat_heightnav.core.geometry import Action, Body, Pose
 from habitat_heightnav.mapping.semantic_map import CELL_M
 from habitat_heightnav.planning.planner import Costs, Planner
 
@@ -45,7 +45,7 @@ class Agent:
             raise HeightnavError(f"unknown target '{target}'; choose from {', '.join(CATEGORIES)}")
         self._target, self._rng = CATEGORIES[category_index(target)], np.random.default_rng(seed)
         self._maps, self._planner = Maps(self.map_source, self._body), Planner(self._body)
-        self._policy = self._make_policy()
+        self._policy, self._expected = self._make_policy(), Pose()
         self._sieve = Sieve(self._given_segmenter, getattr(self._policy, "score_rule", ScoreRule()))
         self.segmenter = self._sieve.segmenter
         self.situation: Situation | None = None
@@ -59,8 +59,16 @@ class Agent:
         self.seconds[stage] += perf_counter() - start
 
     def act(self, frame: Frame, detections: Detections | None = None) -> Action:
-        """`detections` are those of `self.segmenter`, if the frame has been through it already."""
-        frame = self.map_source.sensed(frame)
+        """`detections` are those of `self.segmenter`, if the frame has been through it already.
+
+        A pose that is not finite is taken to be where the last action should have led.
+        """
+        frame = self.map_source.sensed(frame.or_at(self._expected))
+        action = self._choose(frame, detections)
+        self._expected = self._body.after(frame.pose, action)
+        return action
+
+    def _choose(self, frame: Frame, detections: Detections | None) -> Action:
         with self._timed("segmenter"):
             detections, sightings = self._sieve(detections or segment(self.segmenter, frame), self._target)
             ring = frame.ring if self.map_source.model else ()

@@ -41,6 +41,7 @@ class Sieve:
 
     def __call__(self, found: Detections, target: str) -> tuple[Detections, Detections]:
         """Those to map; and all of them, with each score's odds scaled so that its threshold becomes `SURE`."""
+        found = found.only(~np.isnan(found.scores))
         scores = np.asarray(found.scores, np.float32)
         mapped = found.only(scores >= np.array([self._least(name, target) for name in found.categories], np.float32))
         if not self._thresholds:

@@ -64,6 +64,5 @@ class TokenMap:
             if arrived or (action := planner.step_towards(self._costs, goal_m, pose, self._cell(pose.xy_m))) is None:
                 break
             yield action
-            turn_rad = body.turn_rad if action == Action.LEFT else -body.turn_rad
-            pose = pose.ahead(body.step_m) if action == Action.FORWARD else pose.turned(turn_rad)
+            pose = body.after(pose, action)
         yield Action.STOP

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import uuid
 from pathlib import Path
 
 GENERATOR_VERSION = 1  # Raise it with any change to the house that a seed produces. The shipped weights know version 1.
@@ -12,7 +13,7 @@ GENERATOR_VERSION = 1  # Raise it with any change to the house that a seed produ
 def write_atomically(path: Path, content: bytes) -> None:
     """A kill or a full disk leaves the old content whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}.partial")
     try:
         with partial.open("wb") as file:
             file.write(content)

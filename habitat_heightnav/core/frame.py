@@ -11,6 +11,7 @@ import numpy as np
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.files import file_digest
 from habitat_heightnav.core.geometry import Action, Camera, Pose
+from habitat_heightnav.core.top_down import ring_yaws_rad
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Frame:
         shape = (self.camera.height_px, self.camera.width_px)
         if self.rgb.shape != (*shape, 3) or self.depth_m.shape != shape:
             raise ValueError(f"rgb {self.rgb.shape} and depth_m {self.depth_m.shape} do not fit a {shape} camera")
+
+    def or_at(self, expected: Pose) -> "Frame":
+        """This frame, or if its pose is unknown, the same views from the expected one."""
+        if self.pose.is_known:
+            return self
+        yaws_rad = ring_yaws_rad(len(self.ring)).tolist()
+        ring = [replace(view, pose=expected.turned(yaw_rad)) for view, yaw_rad in zip(self.ring, yaws_rad, strict=True)]
+        return replace(self, pose=expected, ring=ring)
 
 
 @lru_cache(maxsize=4)

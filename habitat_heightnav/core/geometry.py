@@ -40,6 +40,11 @@ class Pose:
     def xy_m(self) -> tuple[float, float]:
         return self.x_m, self.y_m
 
+    @property
+    def is_known(self) -> bool:
+        """A robot that has lost track of itself may report NaN."""
+        return math.isfinite(self.x_m + self.y_m + self.yaw_rad)
+
     def ahead(self, distance_m: float) -> "Pose":
         return Pose(
             self.x_m + distance_m * math.cos(self.yaw_rad), self.y_m + distance_m * math.sin(self.yaw_rad), self.yaw_rad
@@ -64,6 +69,11 @@ class Camera:
     height_px: int = 480
     min_depth_m: float = 0.5
     max_depth_m: float = 5.0
+
+    def __post_init__(self) -> None:
+        mounted = math.isfinite(self.height_m + self.pitch_rad)
+        if not (mounted and 0 < self.hfov_rad < math.pi and 0 <= self.min_depth_m < self.max_depth_m):
+            raise ValueError(f"a camera needs finite metres and radians, and a view of under half a turn: {self}")
 
     @property
     def focal_px(self) -> float:
@@ -90,6 +100,12 @@ class Body:
         """Every heading as a count of left turns (negative for right), nearest first."""
         count = round(math.tau / self.turn_rad)
         return sorted(range(count // 2 - count + 1, count // 2 + 1), key=abs)
+
+    def after(self, pose: Pose, action: Action) -> Pose:
+        """Where an action leads if nothing is in the way."""
+        if action in (Action.LEFT, Action.RIGHT):
+            return pose.turned(self.turn_rad if action == Action.LEFT else -self.turn_rad)
+        return pose.ahead(self.step_m) if action == Action.FORWARD else pose
 
 
 def first_action(left_turns: int) -> Action:

@@ -1,14 +1,14 @@
 """A top-down map that grows as the robot moves."""
 
-import math
-
 import cv2
 import numpy as np
 
 from habitat_heightnav.core.categories import CATEGORIES
+from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.geometry import Pose
 
 CELL_M = 0.05
+MAX_EXTENT_M = 300.0
 _SPARE_CELLS = 80
 _LAYERS = ("obstacle", "suspect", "explored", "floor_seen", "visited", "categories", "in_reach")
 
@@ -53,8 +53,15 @@ class SemanticMap:
 
     def cover(self, pose: Pose, radius_m: float) -> None:
         """Grow, if need be, to hold everything within a radius of a pose."""
-        if not math.isfinite(pose.x_m + pose.y_m + pose.yaw_rad):
+        if not pose.is_known:
             raise ValueError(f"the pose is not finite: {pose}")
+        middle_m = self.to_metres(np.array(self.shape) / 2) if self.obstacle.size else pose.xy_m
+        away_m = max(abs(pose.x_m - middle_m[0]), abs(pose.y_m - middle_m[1]))
+        if max(self.shape) * CELL_M / 2 + away_m + radius_m > MAX_EXTENT_M or 2 * radius_m > MAX_EXTENT_M:
+            raise HeightnavError(
+                f"a map may be {MAX_EXTENT_M:g} m across, too little to see {radius_m:.1f} m around {pose}; "
+                "check the pose's units and the camera's greatest depth"
+            )
         centre, reach = np.rint(np.array(pose.xy_m) / CELL_M).astype(np.int64), int(radius_m / CELL_M) + 2
         if not self.obstacle.size:
             self.origin = centre

@@ -11,7 +11,7 @@ import numpy as np
 
 from habitat_heightnav.agents.coverage.lattice import CENTRE, SIDE, STEPS, Move
 from habitat_heightnav.core.frame import Frame, frame_for
-from habitat_heightnav.core.geometry import Body
+from habitat_heightnav.core.geometry import Body, Pose
 
 Cell = tuple[int, int]
 
@@ -44,6 +44,7 @@ class Explorer:
         self._policy, self._rng = self._make_policy(), np.random.default_rng(seed)
         self.visited, self.blocked = set[Cell](), set[Cell]()
         self._aim: Cell | None = None
+        self._expected = Pose()
         self.seconds: dict[str, float] = defaultdict(float)
 
     @staticmethod
@@ -53,7 +54,8 @@ class Explorer:
         return np.rot90(lattice, heading)
 
     def act(self, frame: Frame) -> Move:
-        start, pose = perf_counter(), frame.pose
+        start, frame = perf_counter(), frame.or_at(self._expected)
+        pose = frame.pose
         here = round(-pose.x_m / self._body.step_m), round(-pose.y_m / self._body.step_m)
         heading = round(-pose.yaw_rad / (math.pi / 2)) % 4
         if self._aim not in (None, here):
@@ -65,5 +67,6 @@ class Explorer:
         )
         step = STEPS[(heading + move.bearing) % 4]
         self._aim = here[0] + step[0], here[1] + step[1]
+        self._expected = move.from_pose(pose, self._body.step_m)
         self.seconds["policy"] += perf_counter() - start
         return move

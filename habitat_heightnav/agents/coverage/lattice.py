@@ -3,12 +3,13 @@
 Up is ahead. A heading or a bearing counts quarter turns to the right.
 """
 
+import math
 from enum import IntEnum
 
 import cv2
 import numpy as np
 
-from habitat_heightnav.core.geometry import Body
+from habitat_heightnav.core.geometry import Body, Pose
 from habitat_heightnav.core.marching import march
 
 SIDE = 29
@@ -28,6 +29,10 @@ class Move(IntEnum):
     @property
     def bearing(self) -> int:
         return (0, 0, 2, 3, 1)[self]
+
+    def from_pose(self, pose: Pose, step_m: float) -> Pose:
+        """Where it leads if nothing is in the way."""
+        return pose.ahead(-step_m) if self == Move.BACK else pose.turned(-self.bearing * math.pi / 2).ahead(step_m)
 
 
 MOVES = tuple(Move)[1:]
