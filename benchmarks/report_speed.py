@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-SAMPLE = Path(__file__).parent.parent / "tests/data/run_format_1"
+SAMPLE = Path(__file__).parent.parent / "tests/data/run-format-1"
 GOALS = ("chair", "bed", "plant", "toilet", "tv_monitor", "sofa")
 
 

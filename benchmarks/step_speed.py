@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from habitat_heightnav.plugin import HabitatAgent, load_config
-from habitat_heightnav.plugin.plan import choose_episodes
+from habitat_heightnav.plugin.episodes import choose_episodes
 from habitat_heightnav.plugin.stand_in import has_habitat_sim
 
 SEMEXP_STEPS = 8  # Of each episode; its time does not depend on the step.

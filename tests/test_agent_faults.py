@@ -47,7 +47,9 @@ def blank(frame, rng, share=0.2):
     if rng.random() >= share:
         return frame
     nothing = replace(frame.truth, instance_ids=0 * frame.truth.instance_ids)
-    return replace(frame, rgb=0 * frame.rgb, depth_m=np.full_like(frame.depth_m, rng.choice([0, np.nan])), truth=nothing)
+    return replace(
+        frame, rgb=0 * frame.rgb, depth_m=np.full_like(frame.depth_m, rng.choice([0, np.nan])), truth=nothing
+    )
 
 
 def wild(frame, rng):
@@ -80,7 +82,9 @@ def ringed(renderer, pose):
     camera, table = Camera(0.28, 0.0, math.pi / 2, 120, 120), np.full(len(FLAT) + 1, -1, np.int8)
     views = [look(FLAT, pose.turned(yaw_rad), 0.28, renderer=renderer) for yaw_rad in ring_yaws_rad(4)]
     ring = [
-        Frame(own.rgb[:, 20:140], own.depth_m[:, 20:140], camera, own.pose, GroundTruth(np.zeros((120, 120), int), table))
+        Frame(
+            own.rgb[:, 20:140], own.depth_m[:, 20:140], camera, own.pose, GroundTruth(np.zeros((120, 120), int), table)
+        )
         for own in views
     ]
     return replace(views[0], ring=ring)
@@ -97,7 +101,8 @@ def test_nonsense_neither_crashes_nor_hangs_an_agent(policy, segmenter, source):
     rng, renderer, pose = np.random.default_rng(1), renderer_of(FLAT), START
     agent.reset("chair")
     for _ in range(60):
-        assert (action := agent.act(wild(ringed(renderer, pose), rng))) in set(Action)
+        action = agent.act(wild(ringed(renderer, pose), rng))
+        assert action in set(Action)
         pose = Body().after(pose, action)
 
 
@@ -111,7 +116,10 @@ def test_nonsense_does_not_crash_an_explorer(policy):
 def test_a_pose_in_the_wrong_units_is_refused_before_the_map_fills_the_memory():
     agent, frame = Agent(GroundTruthSegmenter(), registry.load("policy", "seeker")), look(FLAT, START, 0.28)
     agent.act(frame)
-    for beyond in (replace(frame, pose=Pose(1000, 1200)), replace(frame, camera=replace(frame.camera, max_depth_m=5e3))):
+    for beyond in (
+        replace(frame, pose=Pose(1000, 1200)),
+        replace(frame, camera=replace(frame.camera, max_depth_m=5e3)),
+    ):
         with pytest.raises(HeightnavError, match="300 m across"):
             agent.act(beyond)
     assert agent.act(frame) in set(Action)

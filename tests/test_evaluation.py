@@ -10,7 +10,7 @@ from running import SMALL, TWO_HOUSES, command, data_in, rows_in, run, summary_i
 from scenes import write_flat
 
 from habitat_heightnav.plugin import load_config
-from habitat_heightnav.plugin.plan import choose_episodes, episode_key
+from habitat_heightnav.plugin.episodes import choose_episodes, episode_key
 from habitat_heightnav.plugin.stand_in import has_habitat_sim
 
 
@@ -120,6 +120,8 @@ def test_a_checkpoints_height_cannot_replace_the_one_asked_for(flat):
         ("heightnav.camera.height_m=28", "28 cm is 0.28"),
         ("heightnav.camera.height_m=nan", "height_m must be from"),
         ("heightnav.camera.above=ceiling", "floor or navmesh"),
+        ("habitat.simulator.forward_step_size=25", "forward_step_size must be from"),
+        ("habitat.simulator.agents.main_agent.sim_sensors.depth_sensor.max_depth=5000", "max_depth must be from"),
         ("heightnav.episodes=0", "at least 1"),
         ("heightnav.shard=3/2", "like 2/4"),
         ("heightnav.segmenter.name=nope", "choose from"),

@@ -168,6 +168,12 @@ def test_coco_folders_as_tools_save_them_are_joined_by_name(file, photos):
         ({"annotations": [{"image_id": 9, "category_id": 63, "bbox": [0, 0, 9, 9]}]}, "no segmentation"),
         ({"annotations": [{"image_id": 8, "category_id": 63}]}, "not a COCO instance file"),
         ({"annotations": [{"image_id": 9, "category_id": 63, "segmentation": [[1, 1, 9, 1, 9, None]]}]}, "polygon"),
+        *(
+            ({"annotations": [{"image_id": 9, "category_id": 63, "segmentation": runs}]}, "do not add up")
+            for runs in ({"size": [48, 64], "counts": counts} for counts in ([5, 900], [3080, -8], "5Tl0"))
+        ),
+        ({"images": [{"id": 9, "file_name": "é 1.JPG", "width": 64, "height": 48}] * 2}, "the same id"),
+        ({"images": [{"id": 9, "file_name": "é 1.JPG", "width": 10**6, "height": 10**6}]}, "pixels"),
         ({"annotations": []}, "labels no object"),
         ({"images": [{"id": 9, "file_name": "gone.jpg", "width": 64, "height": 48}]}, "lists gone.jpg"),
         ({"info": {"format_version": 2}}, "upgrade"),

@@ -1,7 +1,6 @@
 import multiprocessing
 import resource
 import signal
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,7 +8,6 @@ from hypothesis import strategies as st
 from stored import manifest, row
 
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.results.comparison import compare
 from habitat_heightnav.results.store import Run
 
 
@@ -80,9 +78,3 @@ def test_other_peoples_results_and_newer_formats_are_left_alone(tmp_path):
     (tmp_path / "run.json").write_text('{"format_version": 2}')
     with pytest.raises(HeightnavError, match="upgrade"):
         Run(tmp_path)
-
-
-def test_a_run_of_format_1_opens_whole():
-    comparison = compare(Path(__file__).parent / "data" / "run_format_1")
-    assert comparison.episodes.lens_height_m.tolist() == [0.28] * 3
-    assert comparison.results[["episodes", "excluded", "success", "finished"]].values.tolist() == [[3, 1, 1.0, True]]

@@ -117,11 +117,6 @@ def test_figures_sum_over_the_set_and_average_the_classes_that_the_labels_have()
     assert figures == pytest.approx([70, 50 * (6 / 8 + 1 / 2), 50 * (6 / 9 + 1 / 3)])
 
 
-def test_scores_of_the_first_format_open():
-    stored = Path(__file__).parent.parent / "benchmarks/scores/top_down/test/vpn_any_height-0.88m.top_down.json"
-    assert 20 < TopDownScores.load(stored).interval("miou")[0] < 100
-
-
 @pytest.mark.parametrize(
     "arguments, message",
     [

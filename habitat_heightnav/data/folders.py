@@ -1,6 +1,7 @@
 """Opens folders of frames: ours and other COCO ones, the height-transfer authors', and plain images."""
 
 import json
+import math
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,15 +10,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from pycocotools import mask as coco_mask
 
 from habitat_heightnav.core.categories import CATEGORIES, category_index
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.data.images import check_size, read_image
 from habitat_heightnav.data.layout import ANNOTATIONS, FORMAT_VERSION, named_height_m
-from habitat_heightnav.data.masks import Rle, encode_instances, least_area_px
-from habitat_heightnav.data.records import FrameSet, Label, Record, read_image
+from habitat_heightnav.data.masks import Rle, encode_instances, least_area_px, run_lengths
+from habitat_heightnav.data.records import FrameSet, Label, Record
 
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 _NOT_PHOTOS = {"depth", "semantic", "instance"}
@@ -29,6 +30,7 @@ def _files(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in suffixes
+        and not path.is_dir()
         and not any(part.startswith(".") or part.lower() in _NOT_PHOTOS for part in path.relative_to(folder).parts)
     )
 
@@ -67,7 +69,7 @@ class _PaintedRecord(Record):
 
     @cached_property
     def labels(self) -> tuple[Label, ...]:  # type: ignore[override]
-        classes, ids = (read_image(path, cv2.IMREAD_UNCHANGED) for path in (self.semantic, self.instance))
+        classes, ids = read_image(self.semantic), read_image(self.instance)
         if ids.ndim != 2 or classes.shape != ids.shape or classes.max() > _BACKGROUND:
             raise HeightnavError(
                 f"{self.semantic} and {self.instance} must be one-channel images of one size, the first from 0 to 22"
@@ -99,15 +101,23 @@ def _rle(segmentation: Any, rows: int, columns: int) -> Rle:
             raise ValueError("a polygon has a point that is missing or far outside its image")
         if polygons:
             return dict(coco_mask.merge(coco_mask.frPyObjects(polygons, rows, columns)))
-    if isinstance(segmentation["counts"], list):
-        return dict(coco_mask.frPyObjects(segmentation, *segmentation["size"]))
-    return {"size": segmentation["size"], "counts": segmentation["counts"].encode()}
+    size, counts = segmentation["size"], segmentation["counts"]
+    runs = np.array(counts, np.int64) if isinstance(counts, list) else run_lengths(counts.encode())
+    if runs.min() < 0 or runs.sum() != math.prod(size):  # pycocotools would never return.
+        raise ValueError("a mask's run lengths do not add up to its size")
+    if isinstance(counts, list):
+        return dict(coco_mask.frPyObjects(segmentation, *size))
+    return {"size": size, "counts": counts.encode()}
 
 
 def _coco_labels(file: Path, content: dict[str, Any]) -> dict[Any, list[Label]]:
     """By image id. Categories are joined by name."""
     names = {category["id"]: category["name"] for category in content["categories"]}
     shapes = {image["id"]: (image["height"], image["width"]) for image in content["images"]}
+    if len(shapes) < len(content["images"]):
+        raise HeightnavError(f"{file} gives two images the same id, so their labels cannot be told apart")
+    for rows, columns in set(shapes.values()):
+        check_size(f"an image in {file}", columns, rows)
     labels, strangers = defaultdict(list), Counter[str]()
     for annotation in content["annotations"]:
         name, shape = names[annotation["category_id"]], shapes[annotation["image_id"]]
@@ -116,7 +126,8 @@ def _coco_labels(file: Path, content: dict[str, Any]) -> dict[Any, list[Label]]:
         elif not annotation.get("segmentation"):
             raise HeightnavError(f"{file} has a {name} with a box but no segmentation; every object needs a mask")
         elif coco_mask.area(rle := _rle(annotation["segmentation"], *shape)) > least_area_px(shape):
-            labels[annotation["image_id"]].append(Label(category_index(name), rle, bool(annotation.get("iscrowd"))))
+            crowd = bool(int(annotation.get("iscrowd") or 0))
+            labels[annotation["image_id"]].append(Label(category_index(name), rle, crowd))
     if not labels:
         raise HeightnavError(f"{file} labels no object of these categories: {', '.join(CATEGORIES)}")
     if strangers:
@@ -133,7 +144,7 @@ def _open_coco(file: Path) -> FrameSet:
             raise HeightnavError(f"{file} has format version {version}; upgrade habitat_heightnav to read it")
         labels = _coco_labels(file, content)
         names = [image["file_name"].replace("\\", "/") for image in content["images"]]
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
         raise HeightnavError(f"{file} is truncated or not a COCO instance file ({error!r})") from error
     # COCO's own files are annotations/instances_NAME.json, for images in NAME/.
     beside = (file.parent / name for name in ("", "images", "data", "rgb"))

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from pycocotools import mask as coco_mask
 
@@ -14,6 +13,7 @@ from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.files import write_atomically
 from habitat_heightnav.core.frame import Frame
 from habitat_heightnav.core.viewer import Viewer
+from habitat_heightnav.data.images import write_image
 from habitat_heightnav.data.layout import ANNOTATIONS, DEPTH_UNIT_M, SOURCE_HEIGHT_M
 from habitat_heightnav.data.masks import encode_instances
 
@@ -25,12 +25,6 @@ def depth_units(depth_m: np.ndarray) -> np.ndarray:
     units = depth_m * np.float32(1 / DEPTH_UNIT_M) + np.float32(0.5)
     units[~(units < 2**16)] = 0
     return units.astype(np.uint16)
-
-
-def write_image(path: Path, image: np.ndarray) -> None:
-    """RGB, or one channel."""
-    stored = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
-    path.write_bytes(cv2.imencode(path.suffix, stored)[1].data)
 
 
 def _annotations(frame: Frame) -> Iterator[dict[str, Any]]:

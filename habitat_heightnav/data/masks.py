@@ -28,6 +28,17 @@ def encode_instances(instance_ids: np.ndarray, category_of_instance: np.ndarray)
             yield int(category_of_instance[instance]), coco_mask.frPyObjects(plain, *instance_ids.shape)
 
 
+def run_lengths(counts: bytes) -> np.ndarray:
+    """COCO's text has 5 bits a character, lowest first; from the fourth on, a run is less the one two before it."""
+    codes = np.frombuffer(counts, np.uint8).astype(np.int64) - 48
+    ends = np.flatnonzero(codes & 32 == 0)
+    starts, codes = np.append(0, ends[:-1] + 1), codes[: ends.max() + 1]
+    digits = (codes & 31) - 32 * (codes & 48 == 16)
+    runs = np.add.reduceat(digits << 5 * (np.arange(len(codes)) - starts.repeat(ends + 1 - starts)), starts)
+    runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
+    return runs
+
+
 def encode_mask(mask: np.ndarray) -> Rle:
     return dict(coco_mask.encode(cv2.transpose(mask.view(np.uint8)).T))
 

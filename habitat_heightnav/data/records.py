@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.geometry import Camera
+from habitat_heightnav.data.images import read_image, read_rgb
 from habitat_heightnav.data.layout import DEPTH_UNIT_M
 from habitat_heightnav.data.masks import Rle
 
@@ -25,13 +25,6 @@ class Label(NamedTuple):
     category: int
     rle: Rle
     crowd: bool = False
-
-
-def read_image(path: Path, flags: int) -> np.ndarray:
-    content = np.fromfile(path, np.uint8)
-    if not content.size or (image := cv2.imdecode(content, flags)) is None:
-        raise HeightnavError(f"{path} is damaged or not an image")
-    return image
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +45,7 @@ class Record:
         return [self.image] if self.depth is None else [self.image, self.depth]
 
     def read_rgb(self) -> np.ndarray:
-        rgb = cv2.cvtColor(read_image(self.image, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+        rgb = read_rgb(self.image)
         if sizes := {tuple(label.rle["size"]) for label in self.labels} - {rgb.shape[:2]}:
             raise HeightnavError(f"{self.image} has {rgb.shape[:2]} rows and columns, but its labels have {min(sizes)}")
         return rgb
@@ -72,7 +65,7 @@ class Record:
             if np.nanmax(depth) > 1.001:
                 raise HeightnavError(f"{path} has values above 1, but .npy depth must be metres divided by 10")
         else:
-            depth, unit_m = read_image(path, cv2.IMREAD_UNCHANGED), DEPTH_UNIT_M
+            depth, unit_m = read_image(path), DEPTH_UNIT_M
             if depth.dtype != np.uint16:
                 raise HeightnavError(f"{path} must be a 16-bit image of millimetres, not {depth.dtype}")
         if depth.shape != shape[:2]:

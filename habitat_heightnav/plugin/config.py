@@ -19,6 +19,8 @@ from hydra import compose, initialize_config_module
 from hydra.core.config_store import ConfigStore
 from hydra.errors import HydraException
 from omegaconf import II, MISSING, DictConfig, OmegaConf
+from omegaconf.errors import ConfigAttributeError
+from yaml import YAMLError
 
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
@@ -183,7 +185,9 @@ def load_config(name: str = DEFAULT_CONFIG, overrides: list[str] | None = None) 
         register_configs()  # A launcher's worker has lost the search path that importing Habitat set up.
         with initialize_config_module("habitat_baselines.config", version_base=None):
             return patch_config(compose(name, overrides or []))
-    except HydraException as error:
+    except ConfigAttributeError as error:
+        raise HeightnavError(f"{name} has no {error.full_key}: list /{DEFAULT_CONFIG} in its defaults") from error
+    except (HydraException, YAMLError, UnicodeDecodeError) as error:
         reason = f"{error}\n{error.__cause__ or ''}".split("Config search path")[0]
         raise HeightnavError(" ".join(reason.split())) from error
 
@@ -201,6 +205,25 @@ def body_of(simulator: DictConfig) -> Body:
     return Body(
         agent.height, agent.radius, agent.max_climb, simulator.forward_step_size, math.radians(simulator.turn_angle)
     )
+
+
+def check_robot(config: DictConfig) -> None:
+    """Refuse values that only a slip of the unit or the sign gives, with which every episode would fail."""
+    simulator, agent = config.habitat.simulator, get_agent_config(config.habitat.simulator)
+    depth, success = agent.sim_sensors.depth_sensor, config.habitat.task.measurements.get("success")
+    for name, value, low, high in (
+        ("turn_angle", simulator.turn_angle, 1, 180),
+        ("forward_step_size", simulator.forward_step_size, 0.01, 2),
+        ("the agent's radius", agent.radius, 0.01, 1),
+        ("the agent's height", agent.height, 0.02, 5),
+        ("the depth sensor's min_depth", depth.min_depth, 0, 5),
+        ("the depth sensor's max_depth", depth.max_depth, depth.min_depth + 0.1, 100),
+        ("success_distance", success.success_distance if success else 1, 0.001, 100),
+        ("max_episode_steps", config.habitat.environment.max_episode_steps, 0, 10**7),
+        ("habitat.seed", config.habitat.seed, 0, 2**32 - 1),
+    ):
+        if not low <= value <= high:
+            raise HeightnavError(f"{name} must be from {low} to {high}, not {value}")
 
 
 def check_camera(settings: DictConfig, simulator: DictConfig) -> None:

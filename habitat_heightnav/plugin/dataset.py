@@ -71,5 +71,14 @@ class HeightObjectNavDataset(ObjectNavDatasetV1):
             super()._load_from_file(fname, scenes_dir)
         except FileNotFoundError as error:
             raise _missing(fname) from error
-        except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError) as error:
+        except (
+            OSError,
+            EOFError,
+            zlib.error,
+            ValueError,
+            KeyError,
+            TypeError,
+            AttributeError,
+            AssertionError,
+        ) as error:
             raise HeightnavError(f"the episode file {fname} is truncated or not ObjectNav-v1 ({error!r})") from error

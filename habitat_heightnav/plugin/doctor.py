@@ -13,6 +13,7 @@ from habitat_heightnav.core.findings import Finding
 from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_hashes
 from habitat_heightnav.plugin import plan as plans
 from habitat_heightnav.plugin.envs import single_env
+from habitat_heightnav.plugin.episodes import EpisodeList
 from habitat_heightnav.plugin.playing import begin_play
 from habitat_heightnav.plugin.policy import make_agent, make_segmenter, part_maker
 from habitat_heightnav.plugin.worker import describe_error
@@ -28,7 +29,7 @@ def _check(topic: str, check: Callable[[], str]) -> Finding:
         return Finding(topic, "FAULT", describe_error(error))
 
 
-def _annotations(config: DictConfig, episodes: plans.EpisodeList, needed: bool) -> str:
+def _annotations(config: DictConfig, episodes: EpisodeList, needed: bool) -> str:
     agreements = plans.check_scenes(config, episodes, needed)
     tally = f"{sum(agreements)} of {len(agreements)} annotated goal objects are named for their category"
     if len(agreements) >= 10 and np.mean(agreements) < 0.5:  # HM3D's own names miss about one in seven.
@@ -108,7 +109,7 @@ def examine(config: DictConfig, seconds: float = 15.0, known: plans.Plan | None 
         return f"{config.heightnav.policy.name} with {name} on {config.habitat.simulator.type}"
 
     def episodes() -> str:
-        loaded["episodes"] = known.episodes if known else plans.EpisodeList.load(config)
+        loaded["episodes"] = known.episodes if known else EpisodeList.load(config)
         return f"{len(loaded['episodes'].episodes)} from the {config.habitat.dataset.split} split"
 
     def weights() -> str:

@@ -38,6 +38,9 @@ class _Evaluation:
         self._makes_videos = bool(self._baselines.eval.video_option)
         self._plays: dict[int, Play] = {}
         self._frames: dict[int, list[np.ndarray]] = defaultdict(list)
+        self._pictured, self._scored, self._sums = run.keys[:_PICTURED_EPISODES], 0, defaultdict[str, float](float)
+        for row in run.rows():
+            self._count(row)
 
     def play(self, keys: list[str]) -> None:
         done = self._run.done()
@@ -90,18 +93,21 @@ class _Evaluation:
             row = {**play.identity, **info["outcome"], "steps": len(play.actions), "actions": play.actions}
             row["extra_cameras"] = self._plan.manifest["method"].get("extra_cameras", 0)
             self._check_lens(play, row)
-            if row["key"] in self._run.keys[:_PICTURED_EPISODES]:
+            if row["key"] in self._pictured:
                 write_atomically(
                     self._run.picture_path(row["key"]), imageio.imwrite("<bytes>", play.map_picture(), extension=".png")
                 )
             self._save_video(self._frames.pop(env_id, []), row)
             self._run.add(row, play.seconds())
-            rows = self._run.rows()
-            means = {
-                name: f"{sum(row[key] for row in rows) / len(rows):.3f}" for name, key in self._run.figures.items()
-            }
+            self._count(row)
+            means = {name: f"{total / self._scored:.3f}" for name, total in self._sums.items()}
             self._progress.set_postfix(means, refresh=False)
         self._progress.update()
+
+    def _count(self, row: dict[str, Any]) -> None:
+        self._scored += 1
+        for name, key in self._run.figures.items():
+            self._sums[name] += row[key]
 
     def _check_lens(self, play: Play, row: dict[str, Any]) -> None:
         """A checkpoint's config can replace the user's, so compare what the simulator reports with what was asked."""

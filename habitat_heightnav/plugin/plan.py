@@ -1,18 +1,13 @@
 """What a run will do, worked out and checked before any episode starts."""
 
-import hashlib
-import json
 import platform
 import re
 import sys
-from collections import defaultdict
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import habitat
-import numpy as np
 from habitat.config.default import get_agent_config
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -21,73 +16,16 @@ from habitat_heightnav import __version__
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_hashes
-from habitat_heightnav.plugin.config import DEFAULT_CONFIG, body_of, check_camera, default_label, explores
+from habitat_heightnav.plugin.config import DEFAULT_CONFIG, body_of, check_camera, check_robot, default_label, explores
 from habitat_heightnav.plugin.embedded import EMBEDDED, check_supported
+from habitat_heightnav.plugin.episodes import EpisodeList, generator_version
 from habitat_heightnav.plugin.policy import make_map_source, make_segmenter, part_maker
 from habitat_heightnav.plugin.ring import ring_views
-from habitat_heightnav.plugin.sensors import goal_index, goal_instance_ids
+from habitat_heightnav.plugin.sensors import goal_index
 from habitat_heightnav.plugin.stand_in import NOT_INSTALLED, has_habitat_sim
-from habitat_heightnav.plugin.task import goal_positions
 from habitat_heightnav.results.store import FORMAT_VERSION
 from habitat_heightnav.sim import scene_files
 from habitat_heightnav.sim.mesh import check_loadable
-
-
-def _digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
-
-
-def episode_key(episode: Any) -> str:
-    """Habitat's episode ids depend on the order in a file and repeat across scenes. This does neither."""
-    start = [round(float(value), 4) + 0.0 for value in (*episode.start_position, *episode.start_rotation)]
-    return _digest([scene_files.scene_name(episode.scene_id), start, episode.object_category])[:12]
-
-
-def choose_episodes(episodes: list[Any], count: int) -> dict[str, Any]:
-    """One from each scene in turn, in an order that only their keys decide. A shorter list starts a longer one."""
-    by_scene: dict[str, list[tuple[str, Any]]] = defaultdict(list)
-    for key, episode in sorted({episode_key(episode): episode for episode in reversed(episodes)}.items()):
-        by_scene[episode.scene_id].append((key, episode))
-    turns = sorted((turn, key, episode) for own in by_scene.values() for turn, (key, episode) in enumerate(own))
-    if not turns:
-        raise HeightnavError("the dataset holds no episodes; check habitat.dataset.data_path and split")
-    if count != -1 and count < 1:
-        raise HeightnavError(f"heightnav.episodes must be at least 1, or -1 for all, not {count}")
-    if count > len(turns):
-        habitat.logger.warning(f"{count} episodes were asked for, but the dataset has {len(turns)}; all will be run.")
-    return {key: episode for _, key, episode in turns[: None if count == -1 else count]}
-
-
-@dataclass(frozen=True)
-class EpisodeList:
-    """`episodes` is by key. `digest` also covers their goals, and `goal_ids` is the dataset's table of them."""
-
-    episodes: dict[str, Any]
-    digest: str
-    goal_ids: dict[str, int]
-
-    @classmethod
-    def load(cls, config: DictConfig) -> "EpisodeList":
-        dataset = habitat.make_dataset(config.habitat.dataset.type, config=config.habitat.dataset)
-        episodes = choose_episodes(dataset.episodes, config.heightnav.episodes)
-        goals = {
-            name: [goal_instance_ids(episode), (np.round(goal_positions(episode, "VIEW_POINTS"), 3) + 0.0).tolist()]
-            for name, episode in {episode.goals_key: episode for episode in episodes.values()}.items()
-        }
-        return cls(episodes, _digest([list(episodes), goals]), dataset.category_to_task_category_id)
-
-    def goals_by_scene(self) -> dict[tuple[Path, Path], dict[int, int]]:
-        """For each scene file and its scene config, the category of each goal object."""
-        goals: dict[tuple[Path, Path], dict[int, int]] = defaultdict(dict)
-        for episode in self.episodes.values():
-            own = goals[Path(episode.scene_id), Path(episode.scene_dataset_config)]
-            own.update(dict.fromkeys(goal_instance_ids(episode), goal_index(episode)))
-        return goals
-
-    def shard(self, number: int, count: int) -> list[str]:
-        """Keys in the order in which to run them. Shards take whole scenes as far as they can."""
-        keys = sorted(self.episodes, key=lambda key: self.episodes[key].scene_id)
-        return keys[len(keys) * (number - 1) // count : len(keys) * number // count]
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -105,6 +43,7 @@ def check_settings(config: DictConfig) -> None:
     except OmegaConfBaseException as error:
         raise HeightnavError(" ".join(str(error).split())) from error
     check_camera(settings, simulator)
+    check_robot(config)
     parse_shard(settings.shard)
     if not hasattr(part_maker(settings, "policy").func, "explore" if explores(config) else "propose"):
         other = DEFAULT_CONFIG if explores(config) else "heightnav/explore"
@@ -180,7 +119,7 @@ def _protocol(config: DictConfig, episodes: EpisodeList) -> dict[str, Any]:
     return {
         "simulator": simulator_name(config),
         "split": config.habitat.dataset.split,
-        "house_generator": (next(iter(episodes.episodes.values())).info or {}).get("generator_version"),
+        "house_generator": generator_version(next(iter(episodes.episodes.values()))),
         **rules,
         "max_steps": config.habitat.environment.max_episode_steps,
         "sliding": simulator.habitat_sim_v0.allow_sliding,

@@ -19,6 +19,7 @@ from habitat_heightnav.core.geometry import Camera, Pose
 from habitat_heightnav.core.top_down import CrossView
 from habitat_heightnav.plugin.conventions import from_habitat, turn, yaw_and_pitch
 from habitat_heightnav.plugin.embedded import EmbeddedSim
+from habitat_heightnav.plugin.episodes import generator_version
 from habitat_heightnav.plugin.plan import check_settings, simulator_name
 from habitat_heightnav.plugin.rig import CameraRig
 from habitat_heightnav.plugin.ring import KINDS, ring_views, uuid_of
@@ -79,7 +80,7 @@ class DatasetScenes:
         camera, views = self._config.heightnav.camera, ring_views(self._config.habitat.simulator)
         return {
             "simulator": simulator_name(self._config),
-            "house_generator": (self._first_episode(self.names[0]).info or {}).get("generator_version"),
+            "house_generator": generator_version(self._first_episode(self.names[0])),
             **{key: camera[key] for key in ("above", "pitch_deg", "hfov_deg", "width_px", "height_px")},
             **({"ring": {"views": views, **self._config.heightnav.ring}} if views else {}),
         }

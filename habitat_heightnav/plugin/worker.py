@@ -73,6 +73,7 @@ class EpisodeWorker(gym.Env):
             self._env = habitat.Env(self._config, dataset)
         seed_globals(command.seed)
         self._env.sim.seed(command.seed % 2**31)
+        self._env.current_episode._shortest_path_cache = None  # Habitat frees it only if it picks the next itself.
         self._env.current_episode = command.episode
         observations = self._env.reset()
         height_m, pitch_rad, _ = self._env.task.rig.read_pose()

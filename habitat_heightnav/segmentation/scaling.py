@@ -36,17 +36,15 @@ def _taps(start: float, end: float, pixels: int, side: int) -> tuple[int, np.nda
 
 
 @njit(cache=True, nogil=True)
-def _paste(probabilities: np.ndarray, boxes: np.ndarray, masks: np.ndarray) -> None:
-    side = probabilities.shape[1]
-    padded = np.zeros((side + 2, side + 2), np.float32)
+def _paste(padded: np.ndarray, boxes: np.ndarray, masks: np.ndarray) -> None:
+    side = padded.shape[1] - 2
     for n in range(len(boxes)):
-        padded[1:-1, 1:-1] = probabilities[n]
         top, above, down = _taps(boxes[n, 1], boxes[n, 3], masks.shape[1], side)
         left, before, across = _taps(boxes[n, 0], boxes[n, 2], masks.shape[2], side)
         wide = np.empty((side + 2, len(before)), np.float32)
         for row in range(side + 2):
             for u in range(len(before)):
-                wide[row, u] = padded[row, before[u]] * (1 - across[u]) + padded[row, before[u] + 1] * across[u]
+                wide[row, u] = padded[n, row, before[u]] * (1 - across[u]) + padded[n, row, before[u] + 1] * across[u]
         for v in range(len(above)):
             upper, lower, line, share = wide[above[v]], wide[above[v] + 1], masks[n, top + v, left:], down[v]
             for u in range(len(before)):
@@ -56,5 +54,7 @@ def _paste(probabilities: np.ndarray, boxes: np.ndarray, masks: np.ndarray) -> N
 def paste(probabilities: np.ndarray, boxes: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     """(N, H, W) bool from (N, M, M) probabilities that span (N, 4) boxes of left, top, right and bottom."""
     masks = np.zeros((len(boxes), shape[0], shape[1]), np.bool_)
-    _paste(np.ascontiguousarray(probabilities, np.float32), np.ascontiguousarray(boxes, np.float64), masks)
+    padded = np.zeros(np.add(probabilities.shape, (0, 2, 2)), np.float32)
+    padded[:, 1:-1, 1:-1] = probabilities
+    _paste(padded, np.ascontiguousarray(boxes, np.float64), masks)
     return masks

@@ -44,16 +44,14 @@ def stage_attributes(scene: Path, scene_config: Path) -> dict[str, Any]:
     if str(scene_config) == "default":
         return {}
     try:
-        stages = json.loads(scene_config.read_text(encoding="utf-8-sig")).get("stages", {})
-    except (OSError, ValueError) as error:
+        stages, path = json.loads(scene_config.read_text(encoding="utf-8-sig")).get("stages", {}), scene.resolve()
+        patterns = stages.get("paths", {}).get(".glb", [])
+        listed = any(own.match(pattern) for pattern in patterns for own in (path, path.parent, scene))
+        return dict(stages.get("default_attributes", {})) if listed else {}
+    except (OSError, ValueError, TypeError, AttributeError) as error:
         raise HeightnavError(
             f"cannot read the scene config {scene_config} ({error}); name one with heightnav.scene_config"
         ) from error
-    patterns = stages.get("paths", {}).get(".glb", [])
-    path = scene.resolve()
-    if any(path.match(pattern) or path.parent.match(pattern) or scene.match(pattern) for pattern in patterns):
-        return dict(stages.get("default_attributes", {}))
-    return {}
 
 
 def annotation_files(scene: Path, scene_config: Path) -> tuple[Path, Path] | None:

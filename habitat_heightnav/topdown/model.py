@@ -44,7 +44,7 @@ def _open(path: Path, changed_ns: int) -> tuple[Runner, Card]:
     session = open_session(path)
     if (text := session.get_modelmeta().custom_metadata_map.get(CARD_KEY)) is None:
         raise HeightnavError(f"{path} is not a top-down model from heightnav train")
-    return lambda inputs: session.run(None, inputs)[0], Card.from_json(text)
+    return lambda inputs: session.run(None, inputs)[0], Card.from_json(text, path)
 
 
 class Vpn:

@@ -16,9 +16,10 @@ from habitat_heightnav.agents.goals import Point
 from habitat_heightnav.agents.networks.goal_network import GoalNetwork
 from habitat_heightnav.agents.networks.predictor import TARGETS, Predictor
 from habitat_heightnav.agents.networks.window import GEOMETRY, Window
+from habitat_heightnav.core.cards import reading_card
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.files import configs_folder
-from habitat_heightnav.core.tensors import default_device, save
+from habitat_heightnav.core.tensors import check_finite, default_device, save
 from habitat_heightnav.segmentation.card import METADATA_KEY
 from habitat_heightnav.segmentation.methods import SHIPPED
 
@@ -111,19 +112,19 @@ def _load(policy: str, path: Path, _modified: int) -> Model:
     except Exception as error:  # Its errors share no base class.
         raise HeightnavError(f"{path} is damaged, or holds more than weights ({type(error).__name__})") from error
     if METADATA_KEY in stored:
-        card = json.loads(stored[METADATA_KEY])
-        if (version := card["format_version"]) != FORMAT_VERSION:
-            raise HeightnavError(f"{path} has format version {version}; upgrade habitat_heightnav to load it")
-        if card.get("policy") != policy:
-            raise HeightnavError(f"{path} holds {card.get('policy', 'a segmenter')}, not {policy}")
+        with reading_card(stored[METADATA_KEY], FORMAT_VERSION, path) as card:
+            if card.get("policy") != policy:
+                raise HeightnavError(f"{path} holds {card.get('policy', 'a segmenter')}, not {policy}")
+            design = Design(**card["design"])
     else:  # The authors' own.
-        card = yaml.safe_load(preset_file("paper").read_bytes())[policy]
+        design = Design(**yaml.safe_load(preset_file("paper").read_bytes())[policy]["design"])
     with torch.random.fork_rng([]):
-        model = Model.untrained(policy, Design(**card["design"]))
+        model = Model.untrained(policy, design)
     try:
         model.network.load_state_dict(stored.get("state_dict", stored))
-    except RuntimeError as error:
+    except (RuntimeError, TypeError) as error:
         raise HeightnavError(f"{path} does not fit {policy}'s network: {' '.join(str(error).split())[:300]}") from error
+    check_finite(model.network.state_dict(), path)
     if sum(weight.numel() for weight in model.network.parameters()) >= _SMALL_PARAMETERS:
         model.network.to(default_device())
     model.network.eval().to(memory_format=torch.channels_last)

@@ -16,8 +16,8 @@ from habitat_heightnav.core.geometry import height_name
 from habitat_heightnav.core.name_tables import read_rows
 from habitat_heightnav.core.top_down import EXTENT_M
 from habitat_heightnav.data.cross_view.writer import INDEX, SUFFIXES
+from habitat_heightnav.data.images import read_image, read_rgb
 from habitat_heightnav.data.layout import DEPTH_UNIT_M, FORMAT_VERSION, heights_in
-from habitat_heightnav.data.records import read_image
 
 MAX_CLASSES = 254
 _DIRECTIONS = ("FRONT", "FRONT_RIGHT", "BACK_RIGHT", "BACK", "BACK_LEFT", "FRONT_LEFT")
@@ -25,10 +25,6 @@ _TOP_CAMERA = "CAM_SemSeg_TOPDOWN_"
 _CLASS_FILES = ("classes.csv", "colormap_coarse.csv")
 _DROPPED_SCENE = "e042c74158a0b1dad5f1b6a689fd056a"  # The authors' loader leaves it out of their list.
 _INDOOR_DEPTH_UNIT_M = 10 / 255  # The true scale is unknown. This keeps the stored grey levels.
-
-
-def _rgb(path: Path) -> np.ndarray:
-    return cv2.cvtColor(read_image(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +78,7 @@ class _Collected(ViewSet):
     def read(self, name: str, kind: str) -> Sequence[np.ndarray]:
         if not (path := self.path / kind / (name + SUFFIXES[kind])).exists() and kind == "top":
             raise self._lacks(kind)
-        image = _rgb(path) if path.suffix == ".jpg" else read_image(path, cv2.IMREAD_UNCHANGED)
+        image = read_rgb(path) if path.suffix == ".jpg" else read_image(path)
         if kind == "depth":
             image = np.multiply(image, DEPTH_UNIT_M, dtype=np.float32)
         return np.split(image, len(image) // image.shape[1])
@@ -101,7 +97,7 @@ class _Indoor(ViewSet):
     def _image(self, path: Path, kind: str) -> np.ndarray:
         if kind == "depth":
             return read_image(path, cv2.IMREAD_GRAYSCALE) * np.float32(_INDOOR_DEPTH_UNIT_M)
-        image = _rgb(path)
+        image = read_rgb(path)
         if kind == "rgb":
             return image
         ids = self._class_of_colour[image @ np.array([1 << 16, 1 << 8, 1], np.int32)]
@@ -123,11 +119,11 @@ class _Driving(ViewSet):
     def read(self, name: str, kind: str) -> Sequence[np.ndarray]:
         episode, frame = self.path / Path(name).parent.parent, Path(name).name
         if kind == "rgb":
-            return [_rgb(episode / f"CAM_RGB_{direction}" / frame) for direction in _DIRECTIONS]
+            return [read_rgb(episode / f"CAM_RGB_{direction}" / frame) for direction in _DIRECTIONS]
         if kind != "label":
             raise self._lacks(kind)
         path = episode / f"{_TOP_CAMERA}{self.extent_m / 2:g}" / frame
-        return [self._checked(_rgb(path)[..., 0], path)]
+        return [self._checked(read_rgb(path)[..., 0], path)]
 
 
 def _collected(folder: Path) -> ViewSet:

@@ -11,7 +11,7 @@ from habitat_heightnav.core.files import file_digest, file_name
 from habitat_heightnav.core.geometry import height_name
 from habitat_heightnav.data.cross_view.folders import ViewSet
 from habitat_heightnav.data.cross_view.samples import OTHER, Samples, renumbering
-from habitat_heightnav.data.frame_writer import write_image
+from habitat_heightnav.data.images import write_image
 from habitat_heightnav.results.store import differences
 from habitat_heightnav.results.top_down_scores import SUFFIX, TopDownScores
 from habitat_heightnav.topdown.drawing import draw_labels, draw_legend

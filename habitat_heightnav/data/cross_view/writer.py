@@ -12,7 +12,8 @@ from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.files import cache_folder, write_atomically
 from habitat_heightnav.core.top_down import EXTENT_M
 from habitat_heightnav.core.viewer import Viewer
-from habitat_heightnav.data.frame_writer import depth_units, write_image
+from habitat_heightnav.data.frame_writer import depth_units
+from habitat_heightnav.data.images import write_image
 
 INDEX = "cross_views.json"
 SUFFIXES = {"rgb": ".jpg", "depth": ".png", "semantic": ".png", "label": ".png", "top": ".jpg"}

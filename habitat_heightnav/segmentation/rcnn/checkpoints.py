@@ -10,6 +10,7 @@ from detectron2.data.datasets.builtin_meta import COCO_CATEGORIES
 
 from habitat_heightnav.core.categories import CATEGORIES
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.tensors import check_finite
 from habitat_heightnav.segmentation.card import METADATA_KEY, Card
 from habitat_heightnav.segmentation.rcnn.network import Network
 
@@ -61,7 +62,7 @@ def read_checkpoint(path: Path) -> tuple[Card, State]:
             "If you trust it, load it yourself and save its `model` entry alone"
         ) from error
     if METADATA_KEY in content:
-        return Card.from_json(content[METADATA_KEY]), state
+        return Card.from_json(content[METADATA_KEY], path), state
     if (classifier := state.get("roi_heads.box_predictor.cls_score.weight")) is None:
         raise HeightnavError(f"{path} is not a Detectron2 Mask R-CNN: it has no roi_heads.box_predictor.cls_score")
     if len(classifier) - 1 not in _CLASSES_AND_INPUT_PX:
@@ -86,6 +87,7 @@ def load_whole(network: Network, state: State, source: object) -> None:
                 f"{source} does not fit the {network.card.architecture} Mask R-CNN: it {fault} {min(keys)}"
                 + f" and {len(keys) - 1} more" * (len(keys) > 1)
             )
+    check_finite(state, source)
     network.model.load_state_dict(state)
 
 

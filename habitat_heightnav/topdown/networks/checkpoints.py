@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.tensors import default_device, save
+from habitat_heightnav.core.tensors import check_finite, default_device, save
 from habitat_heightnav.topdown.card import Card
 from habitat_heightnav.topdown.methods import CARD_KEY
 from habitat_heightnav.topdown.networks.geometric import AnyHeight, Geometric
@@ -48,10 +48,11 @@ def save_network(path: Path, network: nn.Module, card: Card) -> None:
 def load_network(path: Path) -> tuple[nn.Module, Card]:
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
-        network = build(card := Card.from_json(stored[CARD_KEY]))
+        network = build(card := Card.from_json(stored[CARD_KEY], path))
         network.load_state_dict(stored["state_dict"])
-    except (RuntimeError, pickle.UnpicklingError, EOFError, KeyError, TypeError, ValueError) as error:
+    except (RuntimeError, pickle.UnpicklingError, EOFError, LookupError, TypeError, ValueError) as error:
         raise HeightnavError(f"{path} is damaged, or not a top-down model from heightnav train") from error
+    check_finite(network.state_dict(), path)
     return network.eval(), card
 
 
