@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from habitat_heightnav.cli.main import main
 from habitat_heightnav.plugin import load_config
-from habitat_heightnav.plugin.run import evaluate
+from habitat_heightnav.plugin.evaluation.run import evaluate
 
 SMALL = ["heightnav.camera.width_px=160", "heightnav.camera.height_px=120"]
 TWO_HOUSES = "habitat.dataset.content_scenes=[val000,val001]"

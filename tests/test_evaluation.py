@@ -10,7 +10,7 @@ from running import SMALL, TWO_HOUSES, command, data_in, rows_in, run, summary_i
 from scenes import write_flat
 
 from habitat_heightnav.plugin import load_config
-from habitat_heightnav.plugin.episodes import choose_episodes, episode_key
+from habitat_heightnav.plugin.evaluation.episodes import choose_episodes, episode_key
 from habitat_heightnav.plugin.stand_in import has_habitat_sim
 
 

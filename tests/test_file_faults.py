@@ -25,7 +25,7 @@ from habitat_heightnav.data.folders import open_images
 from habitat_heightnav.data.images import read_rgb
 from habitat_heightnav.data.masks import encode_mask, run_lengths
 from habitat_heightnav.plugin import load_config
-from habitat_heightnav.plugin.episodes import MAX_EPISODES, choose_episodes
+from habitat_heightnav.plugin.evaluation.episodes import MAX_EPISODES, choose_episodes
 from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 from habitat_heightnav.topdown.model import Vpn
 

@@ -9,7 +9,7 @@ from running import SMALL, command, data_in, rows_in, run
 from scenes import write_flat
 
 from habitat_heightnav.plugin import load_config
-from habitat_heightnav.plugin.run import evaluate
+from habitat_heightnav.plugin.evaluation.run import evaluate
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from running import HEIGHTNAV, SMALL, TWO_HOUSES, command, data_in, rows_in, run
 from habitat_heightnav.cli import commands
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.plugin import load_config
-from habitat_heightnav.plugin.doctor import examine
-from habitat_heightnav.plugin.sweep import run_sweep
+from habitat_heightnav.plugin.evaluation.doctor import examine
+from habitat_heightnav.plugin.evaluation.sweep import run_sweep
 from habitat_heightnav.results.store import Run
 from habitat_heightnav.results.sweep_file import Sweep, read_sweep
 

@@ -43,9 +43,9 @@ habitat_baselines:
     split: ${habitat.dataset.split}
     should_load_ckpt: false
   evaluator:
-    _target_: habitat_heightnav.plugin.evaluator.HeightnavEvaluator
+    _target_: habitat_heightnav.plugin.evaluation.evaluator.HeightnavEvaluator
   vector_env_factory:
-    _target_: habitat_heightnav.plugin.envs.EpisodeEnvFactory
+    _target_: habitat_heightnav.plugin.evaluation.envs.EpisodeEnvFactory
   rl:
     agent:
       type: HeightnavAgentAccessMgr

@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 def demo(out: Path) -> None:
     """Compare the shipped segmenters at three camera heights on generated houses."""
     from habitat_heightnav.cli.collecting import collect
+    from habitat_heightnav.core.files import SHIPPED
     from habitat_heightnav.data.scoreboard import frames_to_score, score_all
     from habitat_heightnav.plugin.config import DEFAULT_CONFIG
     from habitat_heightnav.results.sweep_file import Sweep
-    from habitat_heightnav.segmentation.methods import SHIPPED
 
     segmenters, heights_m = ["lower_bound", "pais", "guided", "transferred", "any_height"], [0.28, 0.48, 0.68]
     houses = "habitat.dataset.content_scenes=[val000,val001]"
@@ -31,7 +31,7 @@ def demo(out: Path) -> None:
 
 def evaluate(arguments: list[str]) -> None:
     """Evaluate one method; takes the arguments of habitat_baselines.run."""
-    from habitat_heightnav.plugin.run import run_baselines
+    from habitat_heightnav.plugin.evaluation.run import run_baselines
 
     run_baselines(arguments)
 
@@ -44,7 +44,7 @@ def sweep(file: Path) -> None:
 
 
 def _sweep_and_report(settings: "Sweep") -> None:
-    from habitat_heightnav.plugin.sweep import run_sweep
+    from habitat_heightnav.plugin.evaluation.sweep import run_sweep
 
     out = Path(settings.out).expanduser()
     _report(run_sweep(settings), [out], None, out / "report")
@@ -85,7 +85,7 @@ def replay(runs: list[Path], episode: str, out: Path | None, overrides: list[str
     if out.suffix.lower() != ".mp4":
         raise HeightnavError(f"--out must name an .mp4 file, not {out}")
 
-    from habitat_heightnav.plugin.replay import write_replay
+    from habitat_heightnav.plugin.evaluation.replay import write_replay
 
     write_replay(stored, rows, out, overrides)
     print(f"Video: {out}")
@@ -108,7 +108,7 @@ def houses(out: Path | None, episodes: int, seed: int, **counts: int) -> None:
 def doctor(config_name: str, overrides: list[str]) -> None:
     """Check a config's data, renderer and segmenter, and say how to mend faults."""
     from habitat_heightnav.plugin import load_config
-    from habitat_heightnav.plugin.doctor import examine
+    from habitat_heightnav.plugin.evaluation.doctor import examine
     from habitat_heightnav.plugin.overrides import quote_if_needed
 
     _show(examine(load_config(config_name, [quote_if_needed(override) for override in overrides])))
@@ -116,7 +116,7 @@ def doctor(config_name: str, overrides: list[str]) -> None:
 
 def check(name: str, config_name: str, overrides: list[str]) -> None:
     """Test a segmenter's shapes, class names, colour order and speed."""
-    from habitat_heightnav.plugin.check import check as check_by_name
+    from habitat_heightnav.plugin.evaluation.check import check as check_by_name
     from habitat_heightnav.plugin.overrides import quote_if_needed
 
     _show(check_by_name(name, config_name, [quote_if_needed(override) for override in overrides]))

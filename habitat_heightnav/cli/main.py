@@ -11,8 +11,8 @@ from typing import Any
 from habitat_heightnav import __version__
 from habitat_heightnav.cli import collecting, commands, models
 from habitat_heightnav.core.errors import exit_on_error
+from habitat_heightnav.core.files import SHIPPED
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M
-from habitat_heightnav.segmentation.methods import SHIPPED
 
 _WITH_OVERRIDES = ("collect", "train", "check", "doctor")
 _HEADLESS = (

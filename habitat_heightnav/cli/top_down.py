@@ -37,11 +37,11 @@ def score_top_down(
     names: list[str], weights: str, data: Path | None, split: str, heights: list[float], frames: Path | None,
     options: list[str], out: Path,
 ) -> None:  # fmt: skip
+    from habitat_heightnav.core.files import SHIPPED
     from habitat_heightnav.data.cross_view.folders import open_views, views_in
     from habitat_heightnav.data.cross_view.scoring import score_model
     from habitat_heightnav.data.cross_view.writer import default_root
     from habitat_heightnav.results.top_down_scores import write_table
-    from habitat_heightnav.segmentation.methods import SHIPPED
     from habitat_heightnav.topdown.model import Vpn
 
     keys = dict(option.split("=", 1) for option in options)

@@ -8,6 +8,7 @@ import uuid
 from pathlib import Path
 
 GENERATOR_VERSION = 1  # Raise it with any change to the house that a seed produces. The shipped weights know version 1.
+SHIPPED = "shipped"  # In place of a path, it names the weights inside the package.
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.files import file_name, write_atomically
+from habitat_heightnav.core.files import SHIPPED, file_name, write_atomically
 from habitat_heightnav.core.frame import Detections, Segmenter, weight_hashes
 from habitat_heightnav.core.geometry import height_name
 from habitat_heightnav.data import layout
@@ -23,7 +23,7 @@ from habitat_heightnav.results.store import differences
 from habitat_heightnav.segmentation.drawing import draw_detections
 from habitat_heightnav.segmentation.ground_truth import GroundTruthSegmenter
 from habitat_heightnav.segmentation.mask_rcnn import SUFFIXES, MaskRcnn
-from habitat_heightnav.segmentation.methods import SHIPPED, TRAINABLE
+from habitat_heightnav.segmentation.methods import TRAINABLE
 from habitat_heightnav.segmentation.named import MissingWeights, make_by_name
 
 _PICTURED_FRAMES = 5

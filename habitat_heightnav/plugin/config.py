@@ -24,12 +24,12 @@ from yaml import YAMLError
 
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.files import file_name
+from habitat_heightnav.core.files import SHIPPED, file_name
 from habitat_heightnav.core.geometry import HEIGHT_RANGE_M, Body
 from habitat_heightnav.core.top_down import RING_NAMES
 from habitat_heightnav.houses.dataset import default_folder
 from habitat_heightnav.plugin.ring import RingConfig, ring_sensors, ring_views
-from habitat_heightnav.segmentation.methods import SHIPPED, WITH_WEIGHTS
+from habitat_heightnav.segmentation.methods import WITH_WEIGHTS
 
 DEFAULT_CONFIG = "heightnav/objectnav"
 EXPLORE = "HeightExplore-v0"

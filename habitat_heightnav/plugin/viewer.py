@@ -18,12 +18,12 @@ from habitat_heightnav.core.frame import Frame, GroundTruth
 from habitat_heightnav.core.geometry import Camera, Pose
 from habitat_heightnav.core.top_down import CrossView
 from habitat_heightnav.plugin.conventions import from_habitat, turn, yaw_and_pitch
-from habitat_heightnav.plugin.embedded import EmbeddedSim
-from habitat_heightnav.plugin.episodes import generator_version
-from habitat_heightnav.plugin.plan import check_settings, simulator_name
-from habitat_heightnav.plugin.rig import CameraRig
+from habitat_heightnav.plugin.environment.embedded import EmbeddedSim
+from habitat_heightnav.plugin.environment.rig import CameraRig
+from habitat_heightnav.plugin.environment.sensors import instance_categories, instance_classes
+from habitat_heightnav.plugin.evaluation.episodes import generator_version
+from habitat_heightnav.plugin.evaluation.plan import check_settings, simulator_name
 from habitat_heightnav.plugin.ring import KINDS, ring_views, uuid_of
-from habitat_heightnav.plugin.sensors import instance_categories, instance_classes
 from habitat_heightnav.sim.overhead import classes_from_above, colours_from_above
 from habitat_heightnav.sim.scene_files import missing_annotations
 

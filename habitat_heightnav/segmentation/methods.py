@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from habitat_heightnav.core.geometry import height_name
 
-SHIPPED = "shipped"
 PER_HEIGHT = ("upper_bound", "pais", "guided", "transferred")
 TRAINABLE = ("lower_bound", *PER_HEIGHT, "any_height")
 WITH_WEIGHTS = (*TRAINABLE, "coco", "mask_rcnn")

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 from habitat_heightnav.core import registry
 from habitat_heightnav.core.categories import CATEGORIES
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import SHIPPED
 from habitat_heightnav.core.frame import Segmenter
 from habitat_heightnav.core.geometry import height_name
 from habitat_heightnav.segmentation.mask_rcnn import SUFFIXES, MaskRcnn
 from habitat_heightnav.segmentation.methods import (
     PER_HEIGHT,
-    SHIPPED,
     TRAINABLE,
     WITH_WEIGHTS,
     model_name,
@@ -37,7 +37,7 @@ def _find(method: str, weights: str, height_m: float) -> Path:
         raise HeightnavError(
             f"{method} needs a Detectron2 checkpoint or its export: name it with heightnav.weights=FILE"
         )
-    lack = f"{model_name(method, height_m)}.onnx is not " + ("shipped" if weights == SHIPPED else f"in {folder}")
+    lack = f"{model_name(method, height_m)}.onnx is not " + (SHIPPED if weights == SHIPPED else f"in {folder}")
     if weights != SHIPPED:
         command = training_command(method, height_m, ["--data", "FRAMES", "--out", str(folder)])
         raise MissingWeights(f"{lack}. Name other weights with heightnav.weights=PATH, or train them: {command}")

@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from habitat_heightnav.core.categories import SCENE_CLASSES
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import SHIPPED
 from habitat_heightnav.core.frame import Detections, Frame
 from habitat_heightnav.core.top_down import RING_NAMES, TopDown
 from habitat_heightnav.topdown.card import Card
@@ -24,7 +25,7 @@ Runner = Callable[[dict[str, np.ndarray]], np.ndarray]
 
 def find_model(weights: str | Path, method: str) -> Path:
     """`weights` is `shipped`, a file, or a folder that `heightnav train` wrote."""
-    place = SHIPPED_FOLDER if weights == "shipped" else Path(weights).expanduser()
+    place = SHIPPED_FOLDER if weights == SHIPPED else Path(weights).expanduser()
     for path in (place, *(place / (method + suffix) for suffix in _SUFFIXES)):
         if path.is_file():
             return path
@@ -50,7 +51,7 @@ def _open(path: Path, changed_ns: int) -> tuple[Runner, Card]:
 class Vpn:
     """`logits` maps a batch of the card's inputs to (B, L, L, K). `method` chooses among a folder's files."""
 
-    def __init__(self, weights: str | Path = "shipped", method: str = "vpn_any_height") -> None:
+    def __init__(self, weights: str | Path = SHIPPED, method: str = "vpn_any_height") -> None:
         self.path = find_model(weights, method)
         self.weight_files = [self.path]
         self.logits, self.card = _open(self.path.absolute(), self.path.stat().st_mtime_ns)

@@ -8,6 +8,7 @@ from habitat_heightnav.agents.coverage.explorer import Surroundings
 from habitat_heightnav.agents.coverage.lattice import MOVES, Move, best_move, lattice_of
 from habitat_heightnav.core.categories import FLOOR
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import SHIPPED
 from habitat_heightnav.core.top_down import EXTENT_M, LABEL_PX
 from habitat_heightnav.topdown.model import Vpn
 
@@ -35,7 +36,7 @@ class _Learned:
     method: ClassVar[str]
     needs: ClassVar[str]
 
-    def __init__(self, weights: str = "shipped") -> None:
+    def __init__(self, weights: str = SHIPPED) -> None:
         self.model = Vpn(weights, self.method)
         self.weight_files = self.model.weight_files
         if self.needs not in self.model.card.classes or "semantic" in self.model.card.modalities:

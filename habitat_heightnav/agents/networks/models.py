@@ -18,10 +18,9 @@ from habitat_heightnav.agents.networks.predictor import TARGETS, Predictor
 from habitat_heightnav.agents.networks.window import GEOMETRY, Window
 from habitat_heightnav.core.cards import reading_card
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.core.files import configs_folder
+from habitat_heightnav.core.files import SHIPPED, configs_folder
 from habitat_heightnav.core.tensors import check_finite, default_device, save
 from habitat_heightnav.segmentation.card import METADATA_KEY
-from habitat_heightnav.segmentation.methods import SHIPPED
 
 FORMAT_VERSION = 1
 SHIPPED_FOLDER = Path(__file__).parent.parent / "weights"

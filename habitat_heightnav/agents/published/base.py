@@ -14,8 +14,8 @@ from habitat_heightnav.agents.networks.models import find_weights, load_model
 from habitat_heightnav.agents.scores import ScoreRule
 from habitat_heightnav.agents.seeker.verifier import Verifier
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import SHIPPED
 from habitat_heightnav.core.frame import check_threshold
-from habitat_heightnav.segmentation.methods import SHIPPED
 
 GOAL_STEPS = 25
 GOAL_RADIUS_M = 0.5

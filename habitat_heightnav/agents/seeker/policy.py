@@ -16,9 +16,9 @@ from habitat_heightnav.agents.seeker.prospects import best_gateway
 from habitat_heightnav.agents.seeker.tilting import Tilt
 from habitat_heightnav.agents.seeker.verifier import Verifier
 from habitat_heightnav.core.errors import HeightnavError
+from habitat_heightnav.core.files import SHIPPED
 from habitat_heightnav.mapping.semantic_map import CELL_M
 from habitat_heightnav.planning.travel import travel_m
-from habitat_heightnav.segmentation.methods import SHIPPED
 
 PARTS = ("evidence", "geometry", "misses", "looks", "patience", "tilt", "prediction")
 _ANYWHERE = 3e-4  # Added to the chance in every cell, since the predictor can be wrong.

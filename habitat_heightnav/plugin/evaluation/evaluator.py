@@ -16,11 +16,11 @@ from tqdm import tqdm
 from habitat_heightnav.agents.drawing import captioned
 from habitat_heightnav.core.errors import HeightnavError, exit_on_error
 from habitat_heightnav.core.files import write_atomically
-from habitat_heightnav.plugin.envs import RESUME
-from habitat_heightnav.plugin.plan import Plan, parse_shard
-from habitat_heightnav.plugin.playing import Play, begin_play
+from habitat_heightnav.plugin.evaluation.envs import RESUME
+from habitat_heightnav.plugin.evaluation.plan import Plan, parse_shard
+from habitat_heightnav.plugin.evaluation.playing import Play, begin_play
+from habitat_heightnav.plugin.evaluation.worker import describe_error
 from habitat_heightnav.plugin.policy import HeightnavPolicy
-from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.results.store import Run
 
 _PICTURED_EPISODES = 4

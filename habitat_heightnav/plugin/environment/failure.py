@@ -9,8 +9,8 @@ from habitat.core.registry import registry
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.core.frame import Detections
 from habitat_heightnav.plugin.conventions import from_habitat
-from habitat_heightnav.plugin.sensors import goal_index
-from habitat_heightnav.plugin.task import goal_positions
+from habitat_heightnav.plugin.environment.sensors import goal_index
+from habitat_heightnav.plugin.environment.task import goal_positions
 from habitat_heightnav.results.failures import classify_failure
 
 _SAMPLES = np.s_[2::4, 2::4]

@@ -8,10 +8,10 @@ from habitat_heightnav.core.findings import Finding
 from habitat_heightnav.core.frame import Frame, segment
 from habitat_heightnav.plugin.config import load_config
 from habitat_heightnav.plugin.conventions import FrameReader
-from habitat_heightnav.plugin.envs import single_env
+from habitat_heightnav.plugin.evaluation.envs import single_env
+from habitat_heightnav.plugin.evaluation.plan import Plan, check_scenes, make_plan
+from habitat_heightnav.plugin.evaluation.worker import Begin, describe_error
 from habitat_heightnav.plugin.overrides import choice
-from habitat_heightnav.plugin.plan import Plan, check_scenes, make_plan
-from habitat_heightnav.plugin.worker import Begin, describe_error
 from habitat_heightnav.segmentation.checks import check_segmenter
 
 _EPISODES = 8

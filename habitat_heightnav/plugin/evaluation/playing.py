@@ -14,10 +14,10 @@ from habitat_heightnav.agents.goals import Situation
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.geometry import Action, Pose
 from habitat_heightnav.plugin.conventions import in_episode_frame
-from habitat_heightnav.plugin.failure import report_detections
-from habitat_heightnav.plugin.plan import Plan
+from habitat_heightnav.plugin.environment.failure import report_detections
+from habitat_heightnav.plugin.evaluation.plan import Plan
+from habitat_heightnav.plugin.evaluation.worker import Begin, describe_error, seed_globals
 from habitat_heightnav.plugin.policy import ExploringAgent, Sight
-from habitat_heightnav.plugin.worker import Begin, describe_error, seed_globals
 from habitat_heightnav.sim.scene_files import scene_name
 
 
@@ -53,6 +53,7 @@ class Play(ABC):
 
     @abstractmethod
     def map_picture(self) -> np.ndarray: ...
+
     def act(
         self, observations: Mapping[str, np.ndarray], sight: Sight | None = None, forced: int | None = None
     ) -> dict[str, Any]:

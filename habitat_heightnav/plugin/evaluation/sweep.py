@@ -21,12 +21,12 @@ from tqdm import tqdm
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.registry import Kind
 from habitat_heightnav.plugin.config import default_label, load_config, run_name
-from habitat_heightnav.plugin.doctor import examine, try_episodes
-from habitat_heightnav.plugin.envs import RESUME
-from habitat_heightnav.plugin.episodes import EpisodeList
-from habitat_heightnav.plugin.launch import Job, run_locally, run_on_slurm
+from habitat_heightnav.plugin.evaluation.doctor import examine, try_episodes
+from habitat_heightnav.plugin.evaluation.envs import RESUME
+from habitat_heightnav.plugin.evaluation.episodes import EpisodeList
+from habitat_heightnav.plugin.evaluation.launch import Job, run_locally, run_on_slurm
+from habitat_heightnav.plugin.evaluation.plan import check_settings, make_plan
 from habitat_heightnav.plugin.overrides import choice, literal, quote_if_needed, value_or_text
-from habitat_heightnav.plugin.plan import check_settings, make_plan
 from habitat_heightnav.results.store import Run
 from habitat_heightnav.results.sweep_file import Sweep, Variant
 from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn

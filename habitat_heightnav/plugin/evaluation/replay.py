@@ -12,9 +12,9 @@ from omegaconf import OmegaConf
 
 from habitat_heightnav.agents.drawing import captioned
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.plugin.envs import single_env
-from habitat_heightnav.plugin.plan import make_plan
-from habitat_heightnav.plugin.playing import begin_play
+from habitat_heightnav.plugin.evaluation.envs import single_env
+from habitat_heightnav.plugin.evaluation.plan import make_plan
+from habitat_heightnav.plugin.evaluation.playing import begin_play
 from habitat_heightnav.plugin.policy import make_agent
 from habitat_heightnav.results.failures import FAILURES
 from habitat_heightnav.results.store import Row, Run

@@ -15,8 +15,8 @@ import numpy as np
 from omegaconf import DictConfig
 
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.plugin.sensors import goal_index, goal_instance_ids
-from habitat_heightnav.plugin.task import goal_positions
+from habitat_heightnav.plugin.environment.sensors import goal_index, goal_instance_ids
+from habitat_heightnav.plugin.environment.task import goal_positions
 from habitat_heightnav.sim import scene_files
 
 MAX_EPISODES = 1_000_000

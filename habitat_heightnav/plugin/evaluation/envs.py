@@ -10,9 +10,9 @@ from habitat_baselines.common.env_factory import VectorEnvFactory
 from omegaconf import DictConfig
 
 from habitat_heightnav.core.errors import HeightnavError, exit_on_error
-from habitat_heightnav.plugin.embedded import EMBEDDED
-from habitat_heightnav.plugin.plan import Plan, make_plan
-from habitat_heightnav.plugin.worker import EpisodeWorker
+from habitat_heightnav.plugin.environment.embedded import EMBEDDED
+from habitat_heightnav.plugin.evaluation.plan import Plan, make_plan
+from habitat_heightnav.plugin.evaluation.worker import EpisodeWorker
 from habitat_heightnav.results.store import Run
 
 RESUME = "Finished episodes are kept; the same command resumes."

@@ -11,7 +11,7 @@ from habitat_heightnav.agents.coverage.lattice import Move, heading_after
 from habitat_heightnav.mapping.semantic_map import CELL_M
 from habitat_heightnav.plugin.config import EXPLORE, body_of
 from habitat_heightnav.plugin.conventions import from_habitat, in_episode_frame, to_habitat, turn
-from habitat_heightnav.plugin.task import HeightObjectNavTask
+from habitat_heightnav.plugin.environment.task import HeightObjectNavTask
 
 _ARRIVED_M = 0.01
 

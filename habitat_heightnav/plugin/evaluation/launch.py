@@ -18,9 +18,9 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig
 
 from habitat_heightnav.plugin.config import load_config
+from habitat_heightnav.plugin.evaluation.run import evaluate
+from habitat_heightnav.plugin.evaluation.worker import describe_error
 from habitat_heightnav.plugin.overrides import literal
-from habitat_heightnav.plugin.run import evaluate
-from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.results.store import Run
 
 _SLURM_DEFAULTS = {"timeout_min": 720, "name": "heightnav-sweep", "cpus_per_task": 2}

@@ -17,11 +17,11 @@ from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_hashes
 from habitat_heightnav.plugin.config import DEFAULT_CONFIG, body_of, check_camera, check_robot, default_label, explores
-from habitat_heightnav.plugin.embedded import EMBEDDED, check_supported
-from habitat_heightnav.plugin.episodes import EpisodeList, generator_version
+from habitat_heightnav.plugin.environment.embedded import EMBEDDED, check_supported
+from habitat_heightnav.plugin.environment.sensors import goal_index
+from habitat_heightnav.plugin.evaluation.episodes import EpisodeList, generator_version
 from habitat_heightnav.plugin.policy import make_map_source, make_segmenter, part_maker
 from habitat_heightnav.plugin.ring import ring_views
-from habitat_heightnav.plugin.sensors import goal_index
 from habitat_heightnav.plugin.stand_in import NOT_INSTALLED, has_habitat_sim
 from habitat_heightnav.results.store import FORMAT_VERSION
 from habitat_heightnav.sim import scene_files

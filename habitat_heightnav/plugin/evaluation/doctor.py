@@ -11,12 +11,12 @@ from omegaconf import DictConfig
 from habitat_heightnav.core.errors import HeightnavError
 from habitat_heightnav.core.findings import Finding
 from habitat_heightnav.core.frame import Segmenter, uses_ground_truth, weight_hashes
-from habitat_heightnav.plugin import plan as plans
-from habitat_heightnav.plugin.envs import single_env
-from habitat_heightnav.plugin.episodes import EpisodeList
-from habitat_heightnav.plugin.playing import begin_play
+from habitat_heightnav.plugin.evaluation import plan as plans
+from habitat_heightnav.plugin.evaluation.envs import single_env
+from habitat_heightnav.plugin.evaluation.episodes import EpisodeList
+from habitat_heightnav.plugin.evaluation.playing import begin_play
+from habitat_heightnav.plugin.evaluation.worker import describe_error
 from habitat_heightnav.plugin.policy import make_agent, make_segmenter, part_maker
-from habitat_heightnav.plugin.worker import describe_error
 from habitat_heightnav.segmentation.mask_rcnn import MaskRcnn
 
 _EPISODES_PER_SCENE = 5

@@ -13,7 +13,7 @@ from habitat_heightnav.core import registry as parts
 from habitat_heightnav.core.errors import UnscorableEpisode
 from habitat_heightnav.core.frame import uses_ground_truth
 from habitat_heightnav.plugin.config import check_camera, settings_of
-from habitat_heightnav.plugin.rig import CameraRig
+from habitat_heightnav.plugin.environment.rig import CameraRig
 from habitat_heightnav.sim.scene_files import missing_annotations
 
 

@@ -1,0 +1,1 @@
+"""What drives envs from outside: planning, checking, playing and replaying runs, and sweeps of them."""
