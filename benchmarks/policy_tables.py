@@ -8,12 +8,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
+from showing import failure_ratio, show, shown
 from stored_runs import unpacked
-from tabulate import tabulate
 
 from habitat_heightnav.results.comparison import compare
-from habitat_heightnav.results.statistics import drawn_interval, resampling_weights
 
 PUBLISHED = ("semexp", "peanut", "frontier")
 ROOT = Path(sys.argv[1]) if sys.argv[1:] else unpacked("policies")
@@ -30,27 +28,9 @@ def cells_in(*names):
     }
 
 
-def shown(row, form=".3f"):
-    return [
-        f"{row[name]:{form}} [{row[name + '_low']:{form}}, {row[name + '_high']:{form}}]" for name in ("success", "spl")
-    ]
-
-
 def failures(cell):
     counts = Counter(row["failure"] for row in cell.rows if row["failure"])
     return ", ".join(f"{count} {cause}" for cause, count in counts.most_common(3))
-
-
-def failure_ratio(cell, other):
-    """Scenes are resampled, the same ones for both."""
-    unit_of, weights = resampling_weights(cell.scenes)
-    own, theirs = (weights @ np.bincount(unit_of, 1 - one.success) for one in (cell, other))
-    return "{:.2f} [{:.2f}, {:.2f}]".format(*drawn_interval(own / theirs, unit_of.max() + 1))
-
-
-def show(title, header, rows):
-    if rows:
-        print(f"\n{title}\n\n{tabulate(rows, header, 'github', disable_numparse=True)}")
 
 
 test, tuning, ablation = cells_in("test"), cells_in("tuning_peanut", "tuning_others"), cells_in("ablation")
@@ -114,7 +94,28 @@ show(
     ["Policy", "SR", "SPL", "SR minus seeker's", "SPL minus seeker's"],
     [
         [label, *shown(cell.scores())]
-        + (shown(cell.minus(ablation["seeker", segmenter, at]), "+.3f") * (label != "seeker"))
+        + (shown(cell.minus(ablation["seeker", segmenter, at]), "+.3f") if label != "seeker" else ["", ""])
         for (label, segmenter, at), cell in ablation.items()
+    ],
+)
+pairs = {
+    "Reference house": (cells_in("reference_embedded"), cells_in("reference_habitat_sim")),
+    "Test houses": (test, cells_in("test_habitat_sim")),
+}
+show(
+    "Both simulators",
+    [
+        "Data",
+        "Policy",
+        "Episodes",
+        "SR in habitat-sim",
+        "SPL in habitat-sim",
+        "SR minus embedded",
+        "SPL minus embedded",
+    ],
+    [
+        [data, key[0], len(cell.rows), *shown(cell.scores()), *shown(cell.minus(embedded[key]), "+.3f")]
+        for data, (embedded, real) in pairs.items()
+        for key, cell in real.items()
     ],
 )

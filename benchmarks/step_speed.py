@@ -14,7 +14,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
-from tabulate import tabulate
+from showing import show
 
 from habitat_heightnav.plugin import HabitatAgent, load_config
 from habitat_heightnav.plugin.evaluation.episodes import EpisodeList
@@ -95,8 +95,7 @@ def main():
         [name, *(f"{ms:.2f} ({peer / ms:.1f}x)" for ms, peer in zip(own, peers, strict=True))]
         for name, (_, own) in results.items()
     ]
-    header = ["Milliseconds; nan is not run", "Env step", "Map, policy and plan", "Whole step"]
-    print(tabulate(table, header, "github", disable_numparse=True))
+    show("Milliseconds; nan means not run", ["", "Env step", "Map, policy and plan", "Whole step"], table)
 
 
 if __name__ == "__main__":

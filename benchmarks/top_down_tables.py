@@ -1,9 +1,10 @@
 """The top-down tables as Markdown, beside the figures of Pan et al.
 
-    python benchmarks/top_down_tables.py [--stored] TABLE ...
+    python benchmarks/top_down_tables.py [--stored] [TABLE ...]
 
-A table is I, II, III, IV, V, heights or navigation. It trains and scores what it needs in runs/top_down, and resumes.
---stored draws it from the results in this folder instead. IV needs HEIGHTNAV_REFERENCE_HOUSE.
+A table is I, II, III, IV, V, heights or navigation; by default, all. It trains and scores what it needs in
+runs/top_down, and resumes. --stored draws it from the results in this folder instead.
+IV needs HEIGHTNAV_REFERENCE_HOUSE.
 """
 
 import argparse
@@ -14,8 +15,8 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+from showing import show, shown
 from stored_runs import unpacked
-from tabulate import tabulate
 
 from habitat_heightnav.cli.main import main
 from habitat_heightnav.data.cross_view.writer import default_root
@@ -169,14 +170,9 @@ def heights():
 
 def navigation():
     cells = {(cell.run.manifest["method"]["map"], cell.camera[0]): cell for cell in compare(runs("navigation")).cells}
-
-    def shown(row, form):
-        ends = ("", "_low", "_high")
-        return ["{} [{}, {}]".format(*(f"{row[name + end]:{form}}" for end in ends)) for name in ("success", "spl")]
-
     return ["Map", "Height (m)", "Extra cameras", "SR", "SPL", "SR minus depth's", "SPL minus depth's"], [
-        [name, at, cell.rows[0]["extra_cameras"], *shown(cell.scores(), ".3f")]
-        + shown(cell.minus(cells["depth", at]), "+.3f") * (name != "depth")
+        [name, at, cell.rows[0]["extra_cameras"], *shown(cell.scores())]
+        + (shown(cell.minus(cells["depth", at]), "+.3f") if name != "depth" else ["", ""])
         for name in ("depth", "vpn", "fused")
         for at in (0.28, 0.88)
         for cell in [cells[name, at]]
@@ -196,8 +192,9 @@ TABLES = {
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--stored", action="store_true")
-    parser.add_argument("tables", nargs="+", choices=TABLES)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
     args = parser.parse_args()
-    for name in args.tables:
-        header, rows = TABLES[name]()
-        print(f"\n{name}\n\n{tabulate(rows, header, 'github', disable_numparse=True)}", flush=True)
+    if unknown := set(args.tables) - set(TABLES):
+        parser.error(f"there is no table {min(unknown)}")
+    for name in args.tables or TABLES:
+        show(name, *TABLES[name]())

@@ -6,7 +6,7 @@ python benchmarks/transfer_tables.py [FOLDER]
 import sys
 from pathlib import Path
 
-from tabulate import tabulate
+from showing import show
 
 from habitat_heightnav.results.score_tables import Scoreboard, drawn_ap
 from habitat_heightnav.results.statistics import drawn_interval
@@ -48,10 +48,6 @@ def gap_closed(label, height_m):
     if label.endswith("_bound") or upper[0] - lower[0] < LEAST_GAP:
         return ""
     return shown(100 * (ap(label, height_m) - lower) / (upper - lower), ".0f")
-
-
-def show(title, header, rows):
-    print(f"\n{title}\n\n{tabulate(rows, header, 'github', disable_numparse=True)}")
 
 
 show(

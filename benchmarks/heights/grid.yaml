@@ -1,5 +1,5 @@
 # Every policy with every segmenter.
-out: runs/heights
+out: runs/benchmark
 policies: [semexp, peanut, frontier, seeker]
 segmenters: [ground_truth, lower_bound, pais, guided, transferred, any_height]
 heights_m: [0.28, 0.48, 0.68]

@@ -1,5 +1,5 @@
 # Rungs 1 to 3 of the ablation, which segmenters.sh trains. Rung 0 is lower_bound, and rung 4 is transferred.
-out: runs/heights
+out: runs/benchmark
 policies: [semexp, peanut, frontier]
 segmenters:
   - {name: mask_rcnn, weights: runs/weights/transferred-0.28-rung1.onnx}

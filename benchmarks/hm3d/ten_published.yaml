@@ -1,0 +1,10 @@
+# The published policies with a segmenter that knows 0.88 m alone.
+config: heightnav/objectnav_hm3d
+out: runs/hm3d
+policies: [semexp, peanut, frontier]
+segmenters: [lower_bound]
+heights_m: [0.28, 0.38, 0.48, 0.58, 0.68, 0.78, 0.88, 0.98, 1.08, 1.18]
+episodes: 500
+overrides:
+  - heightnav.camera.above=navmesh
+workers: 2
