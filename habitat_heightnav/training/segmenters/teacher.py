@@ -26,12 +26,11 @@ class Guesses:
 
 @dataclass(frozen=True)
 class Lesson:
-    """`mask_hidden` and `mask_logits` have a row for each detection of each frame in turn."""
+    """`mask_hidden` has a row for each detection of each frame in turn."""
 
     guesses: list[Guesses]
     features: Features
     mask_hidden: Tensor
-    mask_logits: Tensor
 
 
 @torch.no_grad()
@@ -52,7 +51,7 @@ def teach(teacher: Network, views: Sequence[Views], least_score: float, doubt_sc
         guesses.append(
             Guesses(regions[own, 1:], classes[own], scores[own], masks[own[labels]], regions[here ^ own, 1:])
         )
-    return Lesson(guesses, features, hidden, logits)
+    return Lesson(guesses, features, hidden)
 
 
 def pseudo_sample(
