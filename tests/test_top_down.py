@@ -30,7 +30,7 @@ def same_weights(first, second):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_each_method_trains_and_its_export_agrees(cross_views, method):
+def test_each_method_trains_and_its_export_agrees(cross_views, method, capfd):
     heightnav("train", method, *BRIEF, "--data", cross_views, "--heights", 0.28, 0.88, "--out", "w")
     eager, exported = Vpn(f"w/{method}.pth"), Vpn("w", method)
     inputs = Samples(views_in(cross_views, "val", [0.28])[0], eager.card, "shipped").inputs([0, 1, 2])
@@ -39,6 +39,7 @@ def test_each_method_trains_and_its_export_agrees(cross_views, method):
     # A point on the edge of a cell may fall either way.
     assert np.mean(np.abs(eager.logits(inputs) - exported.logits(inputs)) < 0.02) > 0.99
     assert exported.card == eager.card and exported.path.suffix == ".onnx"
+    assert "W:onnxruntime" not in capfd.readouterr().err
 
 
 def test_the_paper_preset_has_the_published_shapes(cross_views):

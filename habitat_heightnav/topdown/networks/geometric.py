@@ -1,6 +1,7 @@
 """Networks that are told the cameras' height and field of view. A slope is the drop of a ray for each metre ahead."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,21 @@ _LOWEST_M = -0.3
 def _half_width(card: Card) -> float:
     assert card.hfov_deg is not None
     return math.tan(math.radians(card.hfov_deg) / 2)
+
+
+class _Greatest(torch.autograd.Function):
+    """Raises (B, N) `floors` to the values that `places` send to them.
+
+    torch's own export of this states a wrong shape, of which ONNX Runtime warns on every call.
+    """
+
+    @staticmethod
+    def forward(context: Any, floors: Tensor, places: Tensor, values: Tensor) -> Tensor:
+        return floors.scatter_reduce(1, places, values, "amax")
+
+    @staticmethod
+    def symbolic(graph: Any, floors: Any, places: Any, values: Any) -> Any:
+        return graph.op("ScatterElements", floors, places, values, axis_i=1, reduction_s="max")
 
 
 class Lift(nn.Module):
@@ -45,7 +61,7 @@ class Lift(nn.Module):
         cells = (rows * (side + 2) + columns) * ((depth_m > 0) & (height_m < HIGHEST_M))
         keys = ((height_m - _LOWEST_M).clamp(min=0) * 100).floor() * 512 + 1
         keys = (keys + inputs["semantic"].float() if "semantic" in inputs else keys).flatten(1)
-        best = (keys[:, :1] * 0).repeat(1, (side + 2) ** 2).scatter_reduce(1, cells.flatten(1).long(), keys, "amax")
+        best = _Greatest.apply((keys[:, :1] * 0).repeat(1, (side + 2) ** 2), cells.flatten(1).long(), keys)
         best = best.reshape(-1, side + 2, side + 2)[:, 1:-1, 1:-1]
         top_cm = (best / 512).floor()
         return torch.cat([self.codes((best - top_cm * 512).int()), top_cm[..., None] / 50], -1)
