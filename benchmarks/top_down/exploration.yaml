@@ -8,6 +8,6 @@ policies:
   - explore_vpn
   - explore_truth
 heights_m: [0.88]
-episodes: 100
+episodes: 60
 overrides:
   - habitat.dataset.split=test
