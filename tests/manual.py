@@ -24,7 +24,7 @@ _SHORT = [*SMALL, "habitat.environment.max_episode_steps=3"]
 _BRIEF_PPO = ["num_updates=1", "num_checkpoints=1", "rl.ppo.num_steps=4"]
 _BRIEF_SEGMENTERS = [
     "input_px=[96,64]", "base.steps=0", "loader_workers=0", "source_only_steps=1",
-    "transferred.bank_frames=2", *(f"{own}.{key}" for own in ("teacher", "student") for key in ("steps=2", "batch=2")),
+    "transferred.bank_frames=2", *(f"{own}.{key}" for own in ("teacher", "student") for key in ("steps=1", "batch=4")),
 ]  # fmt: skip
 _BRIEF_POLICIES = [
     "views=40",

@@ -19,8 +19,9 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=name_of)
+@pytest.mark.parametrize("page", [page for page in PAGES[1:] if blocks(page, "python")], ids=name_of)
 def test_the_python_of_a_page_runs(page):
+    """The README's is run by its commands."""
     write_run(Path("runs/heights/a"), [1, 0] * 20)
     assert command("-c", "\n".join(blocks(page, "python")), program=[sys.executable]).stdout
 
@@ -61,6 +62,7 @@ def bring_what_the_reader_has(page, frames, cross_views, monkeypatch):
         Path(place).symlink_to(target)
     Path("names.csv").write_text("from,to\nstool,chair\n")
     Path("my_module.py").write_text(blocks(ROOT / "docs/extending.md", "python")[0])
+    Path("mine.py").write_text(blocks(ROOT / "README.md", "python")[0])
     monkeypatch.syspath_prepend(Path.cwd())
     if page.name == "hm3d.md":
         if not has_habitat_sim():

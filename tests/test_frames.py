@@ -14,7 +14,7 @@ from running import SMALL, TWO_HOUSES, data_in, heightnav
 
 from habitat_heightnav.core.categories import CATEGORIES
 from habitat_heightnav.core.errors import HeightnavError
-from habitat_heightnav.data import collect
+from habitat_heightnav.data import frame_writer
 from habitat_heightnav.data.folders import open_images, open_labelled
 from habitat_heightnav.data.masks import encode_instances, encode_mask, paint
 
@@ -50,7 +50,7 @@ def test_the_floor_lies_as_far_below_the_lens_as_was_asked(flat):
 
 
 def test_an_interrupted_collection_is_hidden_and_resumes_to_the_same_bytes(frames, monkeypatch):
-    write = collect._write_frame
+    write = frame_writer._write_frame
 
     def fail_in_the_second_house(folder, number, *others):
         if number == 8:
@@ -58,7 +58,7 @@ def test_an_interrupted_collection_is_hidden_and_resumes_to_the_same_bytes(frame
         return write(folder, number, *others)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(collect, "_write_frame", fail_in_the_second_house)
+        patch.setattr(frame_writer, "_write_frame", fail_in_the_second_house)
         heightnav(*COLLECT, "--out", "out", "--heights", 0.28)
     assert not Path("out/val/0.28").exists()
     written_at = Path("out/val/.0.28.partial/rgb/0000000.jpg").stat().st_mtime_ns

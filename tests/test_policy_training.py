@@ -11,7 +11,8 @@ from habitat_heightnav.agents.networks.models import Model
 from habitat_heightnav.agents.networks.window import EXPLORED
 from habitat_heightnav.core.categories import category_index
 from habitat_heightnav.plugin.ppo import Learner
-from habitat_heightnav.training.policies import predict, progress, reinforce
+from habitat_heightnav.training import progress
+from habitat_heightnav.training.policies import predict, reinforce
 from habitat_heightnav.training.policies.floor_plans import OPAQUE, SOLID, FloorPlan, load_plans
 from habitat_heightnav.training.policies.settings import load_settings
 
@@ -120,8 +121,8 @@ def test_the_paper_preset_takes_a_step():
     [
         (["seeker"], "uses peanut's network"),
         (["semexp", "lower_bound"], "separate commands"),
-        (["semexp", "--heights", "0.28"], "--heights is for segmenters"),
-        (["lower_bound", "--config-name", "heightnav/objectnav"], "is for policies"),
+        (["semexp", "--heights", "0.28"], "--heights is not for policies"),
+        (["lower_bound", "--config-name", "heightnav/objectnav"], "is not for segmenters"),
         (["semexp", "semexp.ppo.stepz=3"], "stepz"),
         (["semexp", "semexp.ppo.envs=2"], "minibatches"),
         (["semexp", "semexp.design.layers.widths=[4]"], "does not describe a network"),
