@@ -27,8 +27,8 @@ lint: $(TEST_ENV)/test-tools
 	$(TEST_ENV)/bin/lint-imports
 
 .venv/created:
-	$(if $(PYTHON),,$(error Python 3.10, 3.11 or 3.12 is needed; name one with PYTHON=...))
-	$(PYTHON) -m venv .venv
+	$(if $(PYTHON)$(CONDA),,$(error Habitat needs Python 3.10 to 3.12: name one with PYTHON=..., or install micromamba))
+	$(if $(PYTHON),$(PYTHON) -m venv,$(CONDA) create --yes --quiet --override-channels --channel conda-forge python=3.12 pip --prefix) $(CURDIR)/.venv
 	touch $@
 
 .conda/created: environment.yml
