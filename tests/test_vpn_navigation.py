@@ -3,17 +3,21 @@
 import math
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 from running import SMALL, command, data_in, heightnav, make_env, rows_in, run, summary_in
 
+from habitat_heightnav.agents.coverage.explorer import Explorer
 from habitat_heightnav.agents.coverage.lattice import CENTRE, SIDE, Move, best_move
+from habitat_heightnav.agents.coverage.policies import VpnMap
 from habitat_heightnav.agents.maps import Maps, MapSource
 from habitat_heightnav.agents.tokens import TokenMap
 from habitat_heightnav.core.categories import FLOOR, SCENE_CLASSES, category_index
-from habitat_heightnav.core.geometry import Action, Body, Pose
+from habitat_heightnav.core.frame import Frame
+from habitat_heightnav.core.geometry import Action, Body, Camera, Pose
 from habitat_heightnav.core.top_down import TopDown, offsets_m
 from habitat_heightnav.data.cross_view.folders import views_in
 from habitat_heightnav.mapping.mapper import Mapper
@@ -148,6 +152,35 @@ def test_algorithm_1_takes_the_first_move_nearest_to_unvisited_floor():
     assert best_move(free, visited) == Move.DONE
     visited[CENTRE[0], [5, 19]] = False
     assert [best_move(free, visited, heading=heading) for heading in range(4)] == [4, 1, 3, 2]
+
+
+@pytest.mark.parametrize("heading", range(4))
+def test_an_explorer_does_not_go_back_for_a_place_that_it_saw_blocked_from_near(heading):
+    """In a corridor, the place behind the start looks free only once the robot has left it."""
+
+    def moves(remember):
+        policy = VpnMap(remember=remember)
+        policy.model, explorer, pose = Mock(), Explorer(lambda: policy), Pose().turned(-heading * math.pi / 2)
+        steps = 0
+        for _ in range(12):
+            floor = np.zeros((144, 144))
+            floor[62 + 5 * steps : 77 + 5 * (steps + (steps > 0)), 66:78] = 1
+            policy.model.predict.return_value = Mock(extent_m=7.2, **{"chance_of.return_value": floor})
+            move = explorer.act(
+                Frame(
+                    np.zeros((2, 2, 3), np.uint8),
+                    np.ones((2, 2), np.float32),
+                    Camera(0.88, width_px=2, height_px=2),
+                    pose,
+                )
+            )
+            yield move
+            if move == Move.DONE:
+                return
+            pose, steps = move.from_pose(pose, 0.25), steps + (1 if move == Move.FORWARD else -1)
+
+    assert list(moves(True)) == [Move.FORWARD, Move.DONE]
+    assert list(moves(False)) == [Move.FORWARD, Move.BACK, Move.DONE]
 
 
 def test_coverage_counts_distinct_cells_and_a_blocked_move_changes_nothing(flat):

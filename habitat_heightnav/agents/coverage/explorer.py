@@ -18,9 +18,14 @@ Cell = tuple[int, int]
 
 @dataclass(frozen=True)
 class Surroundings:
-    """`visited` and `blocked` are lattices around the robot, (29, 29) bool, with ahead up and a step between cells."""
+    """`visited` and `blocked` are lattices around the robot, (29, 29) bool, with ahead up and a step between cells.
+
+    `cell` and `heading` place the robot on the lattice that it started on.
+    """
 
     frame: Frame
+    cell: Cell
+    heading: int
     visited: np.ndarray
     blocked: np.ndarray
     body: Body
@@ -62,9 +67,8 @@ class Explorer:
             self.blocked.add(self._aim)  # type: ignore[arg-type]
         self.visited.add(here)
         visited, blocked = (self._around(cells, here, heading) for cells in (self.visited, self.blocked))
-        move = Move(
-            self._policy.explore(Surroundings(frame_for(self._policy, frame), visited, blocked, self._body, self._rng))
-        )
+        now = Surroundings(frame_for(self._policy, frame), here, heading, visited, blocked, self._body, self._rng)
+        move = Move(self._policy.explore(now))
         step = STEPS[(heading + move.bearing) % 4]
         self._aim = here[0] + step[0], here[1] + step[1]
         self._expected = move.from_pose(pose, self._body.step_m)
