@@ -91,5 +91,9 @@ def test_vpn_collects_navigates_and_explores_on_habitat_sim():
     assert pd.read_csv("runs/scores-val/top_down.csv").pixel_accuracy[0] > 65
     rows = run(*house, "heightnav/map=vpn", "heightnav.episodes=3", "heightnav.camera.height_m=0.28")
     assert sum(row["success"] for row in rows) >= 2
-    short = ["heightnav.episodes=2", "habitat.environment.max_episode_steps=60"]
-    assert all(row["coverage.m2"] > 2.5 for row in run(*house, *short, out="explored", config="heightnav/explore"))
+    short = [*house, "heightnav.episodes=4", "habitat.environment.max_episode_steps=60"]
+    ours_m2, true_m2 = (
+        sum(row["coverage.m2"] for row in run(*short, f"heightnav/policy={name}", out=name, config="heightnav/explore"))
+        for name in ("explore_vpn", "explore_truth")
+    )
+    assert ours_m2 > 0.82 * true_m2 > 8
