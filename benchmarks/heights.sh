@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The height benchmark, after segmenters.sh. It takes about five hours of one CPU core, and resumes.
+# The height benchmark, after segmenters.sh. It takes several hours of one CPU core, and resumes.
 set -euo pipefail
 here=$(dirname "$0")
 

@@ -48,8 +48,9 @@ class Picture(nn.Module):
         views = inputs[self._modality].flatten(0, 1)
         if self._modality == "semantic":
             return functional.embedding(views.int(), self.palette).permute(0, 3, 1, 2)
-        views = views.clamp(max=DEPTH_RANGE_M)[..., None] if self._modality == "depth" else views.float()
-        return (views * self.scale + self.shift).permute(0, 3, 1, 2)
+        # Channels come first, as ONNX Runtime is slow to broadcast along a short last axis.
+        views = views.clamp(max=DEPTH_RANGE_M)[:, None] if self._modality == "depth" else views.permute(0, 3, 1, 2)
+        return views.float() * self.scale[:, None, None] + self.shift[:, None, None]
 
 
 class Encoder(nn.Module):
