@@ -10,7 +10,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from showing import failure_ratio, show, shown
+from showing import failure_ratio, show, shown, shown_ap
 from stored_runs import unpacked
 
 from habitat_heightnav.data.layout import ALL_HEIGHTS_M
@@ -101,16 +101,26 @@ def ours_against_the_best(cells):
     show(" + ".join(OURS), header, rows)
 
 
-def all_heights(cells, board):
-    segmenters = ("lower_bound", OURS[1])
+def ap_by_height(board):
+    """Only at heights where both segmenters have been scored."""
+    rows = []
+    for at in ALL_HEIGHTS_M:
+        lower, ours = (board.cells.get((name, at)) for name in ("lower_bound", OURS[1]))
+        if lower and ours:
+            figures = drawn_ap(lower, "AP"), drawn_ap(lower, "AP50"), drawn_ap(ours, "AP")
+            gain = shown_ap(board, figures[2] - figures[0], "+.1f")
+            rows.append([at, *(shown_ap(board, own) for own in figures), gain])
+    header = ["Height (m)", "lower_bound AP", "lower_bound AP50", "any_height AP", "any_height minus lower_bound"]
+    show("Mask AP at ten heights", header, rows)
+
+
+def sr_by_height(cells):
     rows = [
         [at]
-        + [f"{drawn_ap(own, 'AP')[0]:.1f}" if (own := board.cells.get((name, at))) else "-" for name in segmenters]
         + [shown(own.scores(), ".2f")[0] if (own := cells.get((*method, at))) else "-" for method in OVER_ALL_HEIGHTS]
         for at in ALL_HEIGHTS_M
     ]
-    header = [*(f"AP of {name}" for name in segmenters), *(f"SR of {' + '.join(own)}" for own in OVER_ALL_HEIGHTS)]
-    show("Ten heights", ["Height (m)", *header], rows)
+    show("SR at ten heights", ["Height (m)", *(f"SR of {' + '.join(own)}" for own in OVER_ALL_HEIGHTS)], rows)
 
 
 def ablation(cells):
@@ -139,7 +149,8 @@ def main():
     ours_against_the_best(cells)
     grid(cells)
     gains(cells)
-    all_heights(cells, board)
+    ap_by_height(board)
+    sr_by_height(cells)
     ablation(cells)
     if args.figure:
         lines = replace(comparison, cells=[cell for key, cell in cells.items() if key[:2] in OVER_ALL_HEIGHTS])

@@ -12,7 +12,6 @@ for rung in 1 2 3; do
 done
 
 heightnav score "${all[@]}" --weights $weights --split test --heights 0.28 0.48 0.68
-heightnav score lower_bound any_height --weights $weights --split test --heights 0.88
 heightnav score $weights/transferred-0.28-rung?.onnx --split test --heights 0.28
 python "$(dirname "$0")/transfer_tables.py" $scores
 

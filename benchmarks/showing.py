@@ -18,6 +18,12 @@ def shown(row, form=".3f"):
     return ["{} [{}, {}]".format(*(f"{row[name + end]:{form}}" for end in ends)) for name in ("success", "spl")]
 
 
+def shown_ap(board, figures, form=".1f"):
+    """An AP and its resampled values, or a figure made of such, with its interval."""
+    units = next(iter(board.cells.values())).matches.unit_count
+    return "{:{form}} [{:{form}}, {:{form}}]".format(*drawn_interval(figures, units), form=form)
+
+
 def failure_ratio(cell, other):
     """Scenes are resampled, the same ones for both."""
     unit_of, weights = resampling_weights(cell.scenes)

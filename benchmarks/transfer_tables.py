@@ -4,12 +4,12 @@ python benchmarks/transfer_tables.py [FOLDER]
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
-from showing import show
+from showing import show, shown_ap
 
 from habitat_heightnav.results.score_tables import Scoreboard, drawn_ap
-from habitat_heightnav.results.statistics import drawn_interval
 
 HEIGHTS_M = (0.28, 0.48, 0.68)
 LEAST_GAP = 3
@@ -32,15 +32,11 @@ RUNGS = {
 STUDIED = ("lower_bound", "pais", "guided", "transferred-rung3", "transferred", "any_height")
 
 board = Scoreboard.find([Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / "scores/test"])
+shown = partial(shown_ap, board)
 
 
 def ap(label, height_m, name="AP"):
     return drawn_ap(board.cells[label, height_m], name)
-
-
-def shown(figures, form=".1f"):
-    units = next(iter(board.cells.values())).matches.unit_count
-    return "{:{form}} [{:{form}}, {:{form}}]".format(*drawn_interval(figures, units), form=form)
 
 
 def gap_closed(label, height_m):
@@ -58,19 +54,6 @@ show(
         for i, at in enumerate(HEIGHTS_M)
         for label, theirs in PUBLISHED.items()
         if (label, at) in board.cells
-    ],
-)
-show(
-    "By height",
-    ["Height (m)", "lower_bound AP", "lower_bound AP50", "any_height AP", "any_height minus lower_bound"],
-    [
-        [
-            at,
-            *map(shown, (ap(label, at), ap(label, at, "AP50"), ap("any_height", at))),
-            shown(ap("any_height", at) - ap(label, at), "+.1f"),
-        ]
-        for label, at in board.cells
-        if label == "lower_bound"
     ],
 )
 if all((label, 0.28) in board.cells for label, _ in RUNGS.values()):

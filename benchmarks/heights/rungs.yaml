@@ -1,4 +1,4 @@
-# Rungs 1 to 3 of the ablation, which segmenters.sh trains. Rung 0 is lower_bound, and rung 4 is transferred.
+# Rungs 1 to 3 of the ablation, which ../segmenters.sh trains. Rung 0 is lower_bound, and rung 4 is transferred.
 out: runs/benchmark
 policies: [semexp, peanut, frontier]
 segmenters:
