@@ -13,7 +13,7 @@ from pathlib import Path
 from showing import failure_ratio, show, shown, shown_ap
 from stored_runs import unpacked
 
-from habitat_heightnav.data.layout import ALL_HEIGHTS_M
+from habitat_heightnav.data.layout import ALL_HEIGHTS_M, SOURCE_HEIGHT_M
 from habitat_heightnav.results.chart import chart
 from habitat_heightnav.results.comparison import compare
 from habitat_heightnav.results.score_tables import Scoreboard, drawn_ap
@@ -54,6 +54,19 @@ def pair(success, spl):
     return f"{success:.2f} / {spl:.2f}"
 
 
+def marked(text, own, other):
+    """Bold if the paired difference in SR is beyond noise."""
+    gain = own.minus(other)
+    return text if gain["success_low"] <= 0 <= gain["success_high"] else f"**{text}**"
+
+
+def success_rate(own, other):
+    if not own:
+        return "-"
+    text = shown(own.scores(), ".2f")[0]
+    return marked(text, own, other) if other else text
+
+
 def grid(cells):
     def entry(policy, segmenter, at):
         own = cells.get((policy, segmenter, at))
@@ -72,11 +85,7 @@ def grid(cells):
 
 def gains(cells):
     def entry(own, lower):
-        if not (own and lower):
-            return "-"
-        gain = own.minus(lower)
-        text = shown(gain, "+.2f")[0]
-        return text if gain["success_low"] <= 0 <= gain["success_high"] else f"**{text}**"
+        return marked(shown(own.minus(lower), "+.2f")[0], own, lower) if own and lower else "-"
 
     names = [*SEGMENTERS[2:], OURS[1]]
     rows = [
@@ -116,23 +125,24 @@ def ap_by_height(board):
 
 def sr_by_height(cells):
     rows = [
-        [at]
-        + [shown(own.scores(), ".2f")[0] if (own := cells.get((*method, at))) else "-" for method in OVER_ALL_HEIGHTS]
+        [at, *(success_rate(cells.get((*own, at)), cells.get((*own, SOURCE_HEIGHT_M))) for own in OVER_ALL_HEIGHTS)]
         for at in ALL_HEIGHTS_M
     ]
-    show("SR at ten heights", ["Height (m)", *(f"SR of {' + '.join(own)}" for own in OVER_ALL_HEIGHTS)], rows)
+    header = ["Height (m)", *(f"SR of {' + '.join(own)}" for own in OVER_ALL_HEIGHTS)]
+    show(f"SR at ten heights; bold differs from {SOURCE_HEIGHT_M} m beyond noise", header, rows)
 
 
 def ablation(cells):
     rows = [
         [rung]
         + [
-            (shown(own.scores(), ".2f")[0] if (own := cells.get((policy, name, 0.28))) else "-") + f" ({sr / 1000:.3f})"
+            success_rate(cells.get((policy, name, 0.28)), cells.get((policy, "lower_bound", 0.28)))
+            + f" ({sr / 1000:.3f})"
             for policy, sr in zip(POLICIES, published, strict=True)
         ]
         for rung, (name, published) in RUNGS.items()
     ]
-    show("SR of the ablation at 0.28 m (published)", ["Rung", *POLICIES], rows)
+    show("SR of the ablation at 0.28 m (published); bold differs from rung 0 beyond noise", ["Rung", *POLICIES], rows)
 
 
 def main():
