@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scenes import renderer_of
+from scipy.ndimage import binary_dilation, binary_erosion
 
 from habitat_heightnav.core.geometry import Camera
 from habitat_heightnav.data.warp import warp
@@ -28,7 +29,9 @@ cameras = st.builds(small, st.floats(0.28, 1.18), st.floats(-0.25, 0.25))
 @given(cameras, cameras)
 def test_a_warped_room_is_the_room_from_the_other_camera_without_cracks(source, target):
     warped, (_, depth_m, ids) = warp(*view(ROOM, source), source, target), view(ROOM, target)
-    assert np.mean(np.abs(warped.depth_m / depth_m - 1)[warped.valid] < 0.08) > 0.95
+    error, agreed = np.abs(warped.depth_m / depth_m - 1), warped.valid & (warped.instance_ids == ids)
+    floor_row = depth_m / (source.focal_px * min(source.height_m, target.height_m))  # The share of depth that it spans.
+    assert (error < np.where(ids == 1, floor_row, 0.003))[agreed].all()
     assert np.mean((warped.instance_ids == ids)[warped.valid]) > 0.96
     assert np.abs(warped.rgb[..., 2].astype(int) - warped.instance_ids).max() <= 1  # These boxes are coloured by id.
     valid = warped.valid
@@ -89,4 +92,5 @@ def test_a_step_brings_the_room_nearer_without_cracks(target, ahead_m, left_m):
         view(moved, target),
     )
     assert np.mean(np.abs(warped.depth_m / depth_m - 1)[warped.valid] < 0.08) > 0.9
-    assert np.mean(warped.instance_ids[ids == 3] == 3) > 0.8
+    picture, square = warped.instance_ids == 3, np.ones((3, 3))  # Its outline may be off by a pixel.
+    assert picture[binary_erosion(ids == 3, square)].all() and binary_dilation(ids == 3, square)[picture].all()
